@@ -1,0 +1,35 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+import workbench as wb
+
+settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(tmp_path_factory):
+    os.environ["SOULS_WORKBENCH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["MPLBACKEND"] = "agg"
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    """The folder of real files."""
+    folder = os.environ.get("SOULS_WORKBENCH_CORPUS")
+    if not folder:
+        pytest.skip("SOULS_WORKBENCH_CORPUS does not name a folder of real files")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def elden_ring(corpus):
+    return wb.open_game(corpus / "elden-ring", "elden-ring", keys=corpus / "path-lists")
+
+
+@pytest.fixture(scope="session")
+def sekiro(corpus):
+    return wb.open_game(corpus / "sekiro", "sekiro", keys=corpus / "path-lists")

@@ -1,0 +1,35 @@
+"""Check published claims about how Sekiro and Elden Ring render, on your own files and captures."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Resolved on first use, so that the command line starts without numpy and pandas.
+_HOMES = {
+    "FormatError": "errors",
+    "MissingInput": "errors",
+    "WorkbenchError": "errors",
+    "open_frame": "frames",
+    "open_game": "game",
+    "open_study": "notebook",
+    "remembered": "evidence",
+}
+__all__ = ["FormatError", "MissingInput", "WorkbenchError", "open_frame", "open_game", "open_study", "remembered"]
+
+if TYPE_CHECKING:
+    from workbench.errors import FormatError, MissingInput, WorkbenchError
+    from workbench.evidence import remembered
+    from workbench.frames import open_frame
+    from workbench.game import open_game
+    from workbench.notebook import open_study
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'workbench' has no attribute {name!r}")
+    return getattr(import_module(f"workbench.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,59 @@
+"""What can be known of a check's inputs. `workbench.evidence` collects these while a check runs."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Origin = Literal["real", "modded", "synthetic"]
+Authority = Literal["archive index", "path list", "manifest", ""]
+
+
+@dataclass(frozen=True)
+class Read:
+    """The bytes of one file were used."""
+
+    game: str
+    path: str  # a game path, or "frame:<name>/<file>"
+    need: str
+    sha256: str
+    origin: Origin
+    layer: str = ""
+
+
+@dataclass(frozen=True)
+class Lookup:
+    """A question about names was answered. The same question on changed data tells whether a result is stale."""
+
+    game: str
+    question: Literal["has", "present", "listed", "frames"]
+    subject: str  # a path or a pattern
+    need: str
+    answer: str  # a digest of the names that answered; "" for none
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class Population:
+    """A check asked for every file that matches a pattern."""
+
+    game: str
+    pattern: str
+    found: int
+    authority: Authority  # who says which files there should be; "" when nobody does
+    missing: tuple[str, ...] = ()
+    scope: str = ""
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.authority) and not self.missing
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """A member of a population could not be read."""
+
+    game: str
+    path: str
+    reason: str
+
+
+Fact = Read | Lookup | Population | Refusal

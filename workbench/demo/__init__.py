@@ -1,0 +1,1 @@
+"""Small synthetic games and frames, in the real formats."""

@@ -1,0 +1,1 @@
+"""What the demo holds. Every module has a `plant(world)` that adds one subject."""

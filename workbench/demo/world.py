@@ -1,0 +1,50 @@
+"""The synthetic world that the demo's parts add to, before it is written out."""
+
+import zlib
+from collections.abc import Callable, Collection
+from typing import Any, Protocol, TypeVar
+
+import numpy as np
+
+T = TypeVar("T")
+
+
+class Document(Protocol):
+    """A file under construction, from `workbench.demo.writers`."""
+
+    def to_bytes(self) -> bytes: ...
+
+
+D = TypeVar("D", bound=Document)
+
+
+class World:
+    """`broken` names the claims whose planted rule this world changes, so that their checks must refute them."""
+
+    def __init__(self, broken: Collection[str] = ()) -> None:
+        self.broken = frozenset(broken)
+        self.breakable: set[str] = set()
+        self.files: dict[tuple[str, str], Document | bytes] = {}  # uncompressed, by game and path
+        self.frames: dict[str, Any] = {}
+        self._planted: dict[Callable[..., Any], Any] = {}
+
+    def breaks(self, *claims: str) -> bool:
+        """Whether to plant the wrong rule for these claims, given by their full ids."""
+        self.breakable.update(claims)
+        return not self.broken.isdisjoint(claims)
+
+    def planted(self, plant: Callable[["World"], T]) -> T:
+        """Run another part first, once, and return what it returned."""
+        if plant not in self._planted:
+            self._planted[plant] = plant(self)
+        return self._planted[plant]
+
+    def document(self, game: str, path: str, new: Callable[[], D]) -> D:
+        """The file at a path, made on first use, so that several parts can add to it."""
+        if (game, path) not in self.files:
+            self.files[game, path] = new()
+        return self.files[game, path]  # type: ignore[return-value]
+
+    def random(self, subject: str) -> np.random.Generator:
+        """A generator seeded by its subject, so that one part's draws never move another's."""
+        return np.random.default_rng(zlib.crc32(subject.encode()))

@@ -1,0 +1,1 @@
+"""Writers of the games' formats, used only to make synthetic data."""

@@ -1,0 +1,1 @@
+"""Bytes to arrays and records. No I/O, no pandas, no xarray."""

@@ -1,0 +1,5 @@
+from workbench.game.install import Install
+
+
+class Layouts(Install):
+    pass

@@ -1,0 +1,1 @@
+"""Joins between files and frames that several analyses share."""

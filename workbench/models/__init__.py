@@ -1,0 +1,1 @@
+"""Formulas and fits, as plain vectorised functions."""
