@@ -63,7 +63,7 @@ def _block_header(stream: bytes, offset: int, decoded: int) -> tuple[int, int]:
 
 
 def _lzb16(source: bytes, size: int) -> bytes:
-    """A relative of LZ4, which Oodle picks for tiny inputs. A token's low half counts literals, its high half a match."""
+    """A relative of LZ4, used for tiny inputs. A token's low half counts literals, and its high half a match."""
     plain, at = bytearray(), 0
     try:
         while len(plain) < size:

@@ -1,0 +1,230 @@
+"""MSB map layouts of Sekiro and Elden Ring: environment boxes and points, collisions, and parts in general.
+
+Offsets agree with SoulsFormatsNEXT. Boxes, points and collisions are few, and come as blocks of stored bytes that the
+dtypes here describe; parts are many, and come as arrays.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench.errors import FormatError, UnsupportedFormat
+from workbench.formats import binary, records
+from workbench.formats.records import layout
+
+MAX_SECTIONS = 16
+MAX_NAME_BYTES = 512
+SMALLEST_ENTRY = 0x28  # a model; no layout lists more entries than would fit
+ENV_POINT, ENV_BOX = 2, 17  # kinds of region
+COLLISION = 5  # a kind of part
+BOX = 5  # a shape
+SHAPE_BYTES = {1: 4, 2: 4, 3: 8, 4: 8, BOX: 12, 6: 64}
+
+_SEKIRO_SECTION = "MAPSTUDIO_PARTS_POSE_ST"  # Elden Ring dropped it
+_REGION = {"shape": (0x10, "<i4"), "position": (0x14, "3<f4"), "rotation": (0x20, "3<f4")}
+_BOX = {
+    "enable_distance": (0x00, "<f4"),
+    "transition_distance": (0x04, "<f4"),
+    "parallax": (0x08, "u1"),
+    "priority": (0x09, "u1"),
+    "group_word": (0x0A, "<i2"),
+}
+_PART = {
+    "name_at": (0x00, "<i8"),
+    "position": (0x20, "3<f4"),
+    "rotation": (0x2C, "3<f4"),
+    "scale": (0x38, "3<f4"),
+    "masks_at": (0x50, "<i8"),
+    "entity_at": (0x60, "<i8"),
+    "graphics_at": (0x70, "<i8"),
+}
+_KINDS = {0: "map_piece", 2: "enemy", 4: "player", 5: "collision", 10: "dummy_enemy", 11: "connect_collision"}
+GRAPHICS = np.dtype([(name, "<i4") for name in ("light_set", "fog", "scattering", "env_map")])
+MASKS = layout(0x40, {"display_groups": (0x00, "V32"), "draw_groups": (0x20, "V32")})
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """What differs between the games."""
+
+    title: str
+    versions: range  # of the sections; Elden Ring's vary from file to file
+    kinds: dict[int, str]
+    region: np.dtype
+    region_entity: np.dtype
+    box: np.dtype
+    part: np.dtype
+    part_entity: np.dtype
+    collision: np.dtype
+    scene: np.dtype
+
+
+DIALECTS = {
+    "sekiro": Dialect(
+        title="Sekiro",
+        versions=range(35, 36),
+        kinds=_KINDS | {1: "object", 9: "dummy_object"},
+        region=layout(0x60, _REGION),
+        region_entity=layout(0x08, {"entity_id": (0x04, "<i4")}),
+        box=layout(
+            0x34, _BOX | {"mode": (0x24, "<i4"), "diffuse_scale": (0x28, "<f4"), "specular_scale": (0x2C, "<f4")}
+        ),
+        part=layout(0xA0, _PART | {"kind": (0x08, "<i4"), "model": (0x10, "<i4")}),
+        part_entity=layout(0x3C, {"entity_id": (0x00, "<i4"), "entity_groups": (0x1C, "V32")}),
+        collision=layout(0x60, {}),
+        scene=layout(0x50, {"selectors": (0x3C, "4i1"), "transition_time": (0x40, "<f4")}),
+    ),
+    "elden-ring": Dialect(
+        title="Elden Ring",
+        versions=range(36, 256),
+        kinds=_KINDS | {9: "dummy_asset", 13: "asset"},
+        region=layout(0x68, _REGION),
+        region_entity=layout(0x10, {"entity_id": (0x04, "<u4")}),
+        box=layout(
+            0x3C,
+            _BOX | {"specular_scale": (0x24, "<f4"), "point_light_scale": (0x28, "<f4"), "word_34": (0x34, "<i2")},
+        ),
+        part=layout(0xC0, _PART | {"kind": (0x0C, "<i4"), "model": (0x14, "<i4")}),
+        part_entity=layout(
+            0x3C,
+            {
+                "entity_id": (0x00, "<u4"),
+                "uses_draw_param": (0x04, "u1"),
+                "draw_param_id": (0x08, "<i2"),
+                "entity_groups": (0x1C, "V32"),
+            },
+        ),
+        collision=layout(0x50, {"override": (0x35, "u1")}),
+        scene=layout(
+            0x50,
+            {"transition_time": (0x10, "<f4"), "selectors": (0x18, "4i1")}
+            | {f"scene_byte_{offset}": (offset, "i1") for offset in (28, 29, 32, 33)},
+        ),
+    ),
+}
+
+
+class Region(NamedTuple):
+    name: str
+    record: bytes
+    shape: bytes  # a box's is its width, depth and height
+    type_data: bytes  # read for boxes only
+    entity: bytes
+
+
+class Collision(NamedTuple):
+    name: str
+    graphics: bytes
+    scene: bytes
+    type_data: bytes
+
+
+class Parts(NamedTuple):
+    names: list[str]
+    models: list[str | None]
+    records: np.ndarray
+    entities: np.ndarray
+    masks: np.ndarray  # zero for a part that stores none
+    graphics: np.ndarray  # likewise; `records["graphics_at"]` is 0 then
+
+
+class Layout:
+    """A layout's table of contents. What its methods return holds no reference to `data`."""
+
+    def __init__(self, data: bytes, game: str) -> None:
+        binary.expect_magic(data, b"MSB ", "an MSB layout")
+        self._data, self._dialect = data, DIALECTS[game]
+        self._sections = _sections(data)
+        self._check_game()
+
+    def boxes(self) -> list[Region]:
+        return self._regions(ENV_BOX, self._dialect.box.itemsize)
+
+    def points(self) -> list[Region]:
+        return self._regions(ENV_POINT, 0)
+
+    def collisions(self) -> list[Collision]:
+        found, dialect = [], self._dialect
+        for start in self._of_kind("PARTS_PARAM_ST", dialect.part.fields["kind"][1], COLLISION):  # type: ignore[index]
+            name_at, type_at, graphics_at, scene_at = binary.unpack("<q96x3q", self._data, start, "a collision")
+            graphics = self._block(start, graphics_at, GRAPHICS.itemsize, "a collision's graphics selectors")
+            scene = self._block(start, scene_at, dialect.scene.itemsize, "a collision's scene block")
+            type_data = self._block(start, type_at, dialect.collision.itemsize, "a collision's type data")
+            found.append(Collision(self._name(start + name_at), graphics, scene, type_data))
+        return found
+
+    def parts(self) -> Parts:
+        starts, model_starts = self._entries("PARTS_PARAM_ST"), self._entries("MODEL_PARAM_ST")
+        stored = records.gather(self._dialect.part, self._data, starts, "a part")
+        model_names = model_starts + records.gather("<i8", self._data, model_starts, "a model")
+        models = dict(enumerate(map(self._name, model_names.tolist())))
+        if len(unknown := stored["model"][(stored["model"] < -1) | (stored["model"] >= len(models))]):
+            raise FormatError(f"expected parts to name one of the layout's {len(models)} models, found {unknown[0]}")
+        return Parts(
+            [self._name(offset) for offset in (starts + stored["name_at"]).tolist()],
+            [models.get(index) for index in stored["model"].tolist()],
+            stored,
+            records.gather(self._dialect.part_entity, self._data, starts + stored["entity_at"], "a part's entity data"),
+            self._optional(MASKS, starts, stored["masks_at"], "a part's draw groups"),
+            self._optional(GRAPHICS, starts, stored["graphics_at"], "a part's graphics selectors"),
+        )
+
+    def _check_game(self) -> None:
+        (version,) = binary.unpack("<i", self._data, 0x10, "the layout's version")
+        owner = DIALECTS["sekiro" if _SEKIRO_SECTION in self._sections else "elden-ring"]
+        if owner is not self._dialect or version not in owner.versions:
+            raise UnsupportedFormat(
+                f"expected a layout of {self._dialect.title}, found one of "
+                f"{owner.title if version in owner.versions else 'another game'} (version {version} at offset 0x10)"
+            )
+
+    def _regions(self, kind: int, type_bytes: int) -> list[Region]:
+        found, dialect = [], self._dialect
+        for start in self._of_kind("POINT_PARAM_ST", 8, kind):
+            record = binary.span(self._data, start, dialect.region.itemsize, "a region")
+            name_at, code, shape_at, entity_at, type_at = binary.unpack("<q8xi52x3q", record, 0, "a region")
+            shape = self._block(start, shape_at, SHAPE_BYTES[code], "a region's shape") if code in SHAPE_BYTES else b""
+            type_data = self._block(start, type_at, type_bytes, "a region's type data")
+            entity = self._block(start, entity_at, dialect.region_entity.itemsize, "a region's entity data")
+            found.append(Region(self._name(start + name_at), record, shape, type_data, entity))
+        return found
+
+    def _entries(self, section: str) -> np.ndarray:
+        if section not in self._sections:
+            raise FormatError(f"expected a section {section}, found only {list(self._sections)}")
+        return binary.array("<i8", self._data, *self._sections[section], f"the entries of {section}")
+
+    def _of_kind(self, section: str, kind_offset: int, kind: int) -> list[int]:
+        starts = self._entries(section)
+        return starts[records.gather("<i4", self._data, starts + kind_offset, "an entry's kind") == kind].tolist()
+
+    def _block(self, start: int, relative: int, size: int, what: str) -> bytes:
+        if relative <= 0:
+            raise FormatError(f"expected an offset to {what} in the entry at offset {start:#x}, found {relative}")
+        return binary.span(self._data, start + relative, size, what)
+
+    def _optional(self, dtype: np.dtype, starts: np.ndarray, relative: np.ndarray, what: str) -> np.ndarray:
+        blocks = records.gather(f"V{dtype.itemsize}", self._data, starts + relative, what)
+        blocks[relative == 0] = bytes(dtype.itemsize)
+        return blocks.view(dtype)
+
+    def _name(self, offset: int) -> str:
+        name = binary.text(self._data, offset, "an entry's name")
+        if len(name) * 2 > MAX_NAME_BYTES:
+            raise FormatError(f"expected a name of at most {MAX_NAME_BYTES} bytes at offset {offset:#x}")
+        return name
+
+
+def _sections(data: bytes) -> dict[str, tuple[int, int]]:
+    """Where each section's entry offsets start, and how many there are. A section's last offset leads to the next."""
+    sections, start = {}, 0x10
+    for _ in range(MAX_SECTIONS):
+        count, name_at = binary.unpack("<4xIq", data, start, "a section's header")
+        if not 0 < count <= len(data) // SMALLEST_ENTRY:
+            raise FormatError(f"expected a count of entries that fits the file at offset {start + 4:#x}, found {count}")
+        sections[binary.text(data, name_at, "a section's name")] = start + 0x10, count - 1
+        (start,) = binary.unpack("<q", data, start + 8 + 8 * count, "the offset of the next section")
+        if not start:
+            return sections
+    raise FormatError(f"expected at most {MAX_SECTIONS} sections, found another at offset {start:#x}")

@@ -1,0 +1,35 @@
+"""Many records of one layout, from scattered offsets, in one step."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from workbench.formats import binary
+
+
+def layout(size: int, fields: Mapping[str, tuple[int, str]]) -> np.dtype:
+    """The dtype of a record of `size` bytes, from each named field's offset and format."""
+    offsets, formats = [offset for offset, _ in fields.values()], [format for _, format in fields.values()]
+    return np.dtype({"names": list(fields), "offsets": offsets, "formats": formats, "itemsize": size})
+
+
+def gather(dtype: DTypeLike, data: bytes, offsets: np.ndarray, what: str) -> np.ndarray:
+    """A copy of the record at each offset. Offsets are 64-bit integers."""
+    size = np.dtype(dtype).itemsize
+    if not len(offsets):
+        return np.empty(0, dtype)
+    furthest = offsets.view(np.uint64).argmax()  # unsigned, so that a negative offset is the furthest
+    binary.require(data, int(offsets[furthest]), size, what)
+    at_every_byte: np.ndarray = np.ndarray(len(data) - size + 1, f"V{size}", data, strides=(1,))
+    return at_every_byte[offsets].view(dtype)
+
+
+def ranks(counts: np.ndarray) -> np.ndarray:
+    """Each item's place in its run, for runs of these lengths laid end to end.
+
+    >>> ranks(np.array([2, 0, 3])).tolist()
+    [0, 1, 0, 1, 2]
+    """
+    firsts = (counts.cumsum() - counts).repeat(counts)
+    return np.arange(len(firsts)) - firsts

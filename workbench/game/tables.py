@@ -1,0 +1,71 @@
+"""What the tables of layouts and of draw parameters share: file names in, typed columns out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from workbench.errors import UsageError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def file_pattern(folder: str, name: str | None, suffix: str) -> str:
+    """The path for a bare name, a `*` pattern, a file name or a whole path; None means every file."""
+    if name is not None and not isinstance(name, str):
+        raise UsageError(f'expected a name or a pattern such as "m10_*", found {name!r}')
+    return f"{folder}/{'*' if name is None else bare_name(name)}{suffix}"
+
+
+def bare_name(path: str) -> str:
+    """A file's name without its folder and suffixes."""
+    name = path.replace("\\", "/").rpartition("/")[2].lower()
+    return name.removesuffix(".dcx").removesuffix(".msb").removesuffix(".gparam")
+
+
+def table(columns: Mapping[str, Any]) -> pd.DataFrame:
+    """Stored integers are widened, so that arithmetic such as `slot * 100` cannot wrap round."""
+    import pandas as pd
+
+    def widened(column: Any) -> Any:
+        if not isinstance(column, np.ndarray):
+            return column
+        if column.dtype == object:  # pandas would make text of a column that happens to hold only strings
+            return pd.Series(column, dtype=object, copy=False)
+        return column.astype(np.int64 if column.dtype.kind in "iu" else column.dtype)
+
+    return pd.DataFrame({name: widened(column) for name, column in columns.items()}, copy=False)
+
+
+def texts(values: Sequence[str | None]) -> Any:
+    """A text column, even when it is empty."""
+    import pandas as pd
+
+    return pd.array(values, dtype="str")
+
+
+def objects(values: Iterable[Any]) -> np.ndarray:
+    """A column with one object to a cell, even when they are tuples or bytes."""
+    return np.fromiter(values, object)
+
+
+def optional_integers(values: Any, present: Any = True) -> Any:
+    """A column of integers with gaps: where `present` is false, or a value is None."""
+    import pandas as pd
+
+    column = pd.array(values, dtype="Int64")
+    column[~np.broadcast_to(present, len(column))] = pd.NA
+    return column
+
+
+def file_column(paths: Iterable[str], counts: Sequence[int]) -> Any:
+    """Each file's bare name, repeated for its rows."""
+    return texts([bare_name(path) for path in paths]).repeat(counts)
+
+
+def joined(arrays: Sequence[np.ndarray], dtype: np.dtype) -> np.ndarray:
+    """Records end to end. `np.concatenate` compares structured dtypes field by field, which is far slower."""
+    return np.frombuffer(b"".join([array.tobytes() for array in arrays]), dtype)
