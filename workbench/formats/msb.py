@@ -145,13 +145,13 @@ class Layout:
         return self._regions(ENV_POINT, 0)
 
     def collisions(self) -> list[Collision]:
-        found, dialect = [], self._dialect
+        found, dialect, seen = [], self._dialect, dict[str, int]()
         for start in self._of_kind("PARTS_PARAM_ST", dialect.part.fields["kind"][1], COLLISION):  # type: ignore[index]
             name_at, type_at, graphics_at, scene_at = binary.unpack("<q96x3q", self._data, start, "a collision")
             graphics = self._block(start, graphics_at, GRAPHICS.itemsize, "a collision's graphics selectors")
             scene = self._block(start, scene_at, dialect.scene.itemsize, "a collision's scene block")
             type_data = self._block(start, type_at, dialect.collision.itemsize, "a collision's type data")
-            found.append(Collision(self._name(start + name_at), graphics, scene, type_data))
+            found.append(Collision(_distinct(self._name(start + name_at), seen), graphics, scene, type_data))
         return found
 
     def parts(self) -> Parts:
@@ -161,8 +161,9 @@ class Layout:
         models = dict(enumerate(map(self._name, model_names.tolist())))
         if len(unknown := stored["model"][(stored["model"] < -1) | (stored["model"] >= len(models))]):
             raise FormatError(f"expected parts to name one of the layout's {len(models)} models, found {unknown[0]}")
+        seen: dict[str, int] = {}
         return Parts(
-            [self._name(offset) for offset in (starts + stored["name_at"]).tolist()],
+            [_distinct(self._name(offset), seen) for offset in (starts + stored["name_at"]).tolist()],
             [models.get(index) for index in stored["model"].tolist()],
             stored,
             records.gather(self._dialect.part_entity, self._data, starts + stored["entity_at"], "a part's entity data"),
@@ -180,14 +181,14 @@ class Layout:
             )
 
     def _regions(self, kind: int, type_bytes: int) -> list[Region]:
-        found, dialect = [], self._dialect
+        found, dialect, seen = [], self._dialect, dict[str, int]()
         for start in self._of_kind("POINT_PARAM_ST", 8, kind):
             record = binary.span(self._data, start, dialect.region.itemsize, "a region")
             name_at, code, shape_at, entity_at, type_at = binary.unpack("<q8xi52x3q", record, 0, "a region")
             shape = self._block(start, shape_at, SHAPE_BYTES[code], "a region's shape") if code in SHAPE_BYTES else b""
             type_data = self._block(start, type_at, type_bytes, "a region's type data")
             entity = self._block(start, entity_at, dialect.region_entity.itemsize, "a region's entity data")
-            found.append(Region(self._name(start + name_at), record, shape, type_data, entity))
+            found.append(Region(_distinct(self._name(start + name_at), seen), record, shape, type_data, entity))
         return found
 
     def _entries(self, section: str) -> np.ndarray:
@@ -228,3 +229,9 @@ def _sections(data: bytes) -> dict[str, tuple[int, int]]:
         if not start:
             return sections
     raise FormatError(f"expected at most {MAX_SECTIONS} sections, found another at offset {start:#x}")
+
+
+def _distinct(name: str, seen: dict[str, int]) -> str:
+    """A layout can repeat a name. The second becomes "name {2}", as in the community's editors."""
+    seen[name] = count = seen.get(name, 0) + 1
+    return name if count == 1 else f"{name} {{{count}}}"

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from workbench.evidence import remembered
 from workbench.formats import gparam
 from workbench.formats.records import ranks
+from workbench.game import timelines
 from workbench.game.install import Install
 from workbench.game.tables import (
     bare_name,
@@ -111,6 +114,52 @@ class DrawParameters(Install):
         columns |= {"stride": gparam.STRIDES[stored["type"]]} | _extents([file.fields for file in each])
         columns["values_at"] = stored["values"] + _bases(each, "values_at", counts)
         return table(columns | {"ids_at": stored["ids"] + _bases(each, "ids_at", counts)})
+
+    def gparam_at(
+        self,
+        hours: ArrayLike,
+        name: str | None = None,
+        group: timelines.Keys = None,
+        field: timelines.Keys = None,
+        value_id: ArrayLike | None = None,
+        *,
+        reading: time_of_day.Reading | str = "published",
+        slots: Mapping[str, str] | None = None,
+        height_offset: float | None = None,
+    ) -> pd.DataFrame:
+        """Each file's own values at clock hours: one row per field, value ID and hour, with hours varying fastest.
+
+        `group` and `field` are keys, `*` patterns or lists of them. `reading` picks a rival of
+        `workbench.models.time_of_day.READINGS`. `slots` maps field keys to the way the executable blends them, such as
+        "float", "s32" or "next" (see `workbench.models.slots`); other fields are guessed from their stored type.
+
+        ========================== ====================================================================================
+        file, group, field, type, value_id
+        hour, axis_time            the clock hour as given, and the same moment on the file's own axis
+        x, y, z, w                 the value, as in `gparams`. `slots.direction` turns two angles into a direction
+        slot, rule, weight         how it was blended, where the hour lies among the keys, and the later key's share
+        assumed                    whether it rests on a guessed slot, an unknown height offset or unordered keys
+        ========================== ====================================================================================
+        """
+        labels, keys = self.gparam_timelines(name, group, field, value_id, slots=slots)
+        found = time_of_day.evaluate(keys, hours, self.name, reading, height_offset=height_offset)
+        return timelines.tidy(labels, hours, found)
+
+    def gparam_timelines(
+        self,
+        name: str | None = None,
+        group: timelines.Keys = None,
+        field: timelines.Keys = None,
+        value_id: ArrayLike | None = None,
+        *,
+        slots: Mapping[str, str] | None = None,
+    ) -> tuple[pd.DataFrame, time_of_day.Timelines]:
+        """What `gparam_at` evaluates: a table with one row per field and value ID, and their keys as arrays.
+
+        A fit can pass the arrays to `time_of_day.evaluate` many times, and never build a table.
+        """
+        values = timelines.select(self.gparams(name), group, field, value_id)
+        return timelines.gather(values, self.gparam_files(name), self.name, slots or {})
 
     @remembered
     def _gparam_files(self, pattern: str) -> dict[str, gparam.Gparam]:

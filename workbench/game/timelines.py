@@ -1,0 +1,68 @@
+"""Draw parameters evaluated at clock hours, by `workbench.models.time_of_day`."""
+
+from __future__ import annotations
+
+import re
+import warnings
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from workbench.formats import gparam
+from workbench.game.tables import table, texts
+from workbench.models import slots, time_of_day
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Keys = str | Iterable[str] | None
+_LABELS = ["file", "group", "field", "type", "value_id"]
+
+
+def select(values: pd.DataFrame, group: Keys, field: Keys, value_id: ArrayLike | None) -> pd.DataFrame:
+    """The rows of `gparams` with these keys or `*` patterns, and these value IDs."""
+    for column, wanted in (("group", group), ("field", field)):
+        if wanted is not None:
+            patterns = [wanted] if isinstance(wanted, str) else wanted
+            matches = re.compile("|".join(re.escape(key).replace(r"\*", ".*") for key in patterns)).fullmatch
+            values = values[values[column].isin(list(filter(matches, values[column].unique())))]
+    return values if value_id is None else values[values["value_id"].isin(np.atleast_1d(value_id))]
+
+
+def gather(
+    values: pd.DataFrame, files: pd.DataFrame, game: str, known_slots: Mapping[str, str]
+) -> tuple[pd.DataFrame, time_of_day.Timelines]:
+    """Rows of `gparams` as timelines, beside a table that has one row for each."""
+    owners = values.groupby(_LABELS, sort=False).ngroup().to_numpy()
+    order, counts = owners.argsort(kind="stable"), np.bincount(owners)
+    labels = values[_LABELS].iloc[order[counts.cumsum() - counts]].reset_index(drop=True)
+    axes = files.set_index("file").loc[labels["file"], ["axis_offset", "axis_period"]].to_numpy(np.float32).T
+    fields = list(zip(labels["field"].tolist(), labels["type"].tolist(), strict=True))
+    chosen = {
+        (key, code): (known_slots[key], True)
+        if key in known_slots
+        else slots.default_slot(game, key, gparam.TYPES[code].name)
+        for key, code in set(fields)
+    }
+    slot, known = np.array([chosen[key][0] for key in fields], str), np.array([chosen[key][1] for key in fields], bool)
+    timelines = time_of_day.Timelines(
+        values["time"].to_numpy()[order], values[list("xyzw")].to_numpy()[order], counts, axes[0], axes[1], slot, known
+    )
+    facts = {"keys": counts, "axis_offset": axes[0], "axis_period": axes[1], "slot": texts(slot.tolist())}
+    return labels.assign(**facts, slot_known=known, ordered=time_of_day.is_ordered(timelines)), timelines
+
+
+def tidy(labels: pd.DataFrame, hours: ArrayLike, found: time_of_day.Evaluated) -> pd.DataFrame:
+    """One row per timeline and hour."""
+    clock = np.atleast_1d(np.asarray(hours, np.float64))
+    undefined = ((found.rule == time_of_day.BEFORE_FIRST).any(axis=1) & (labels["axis_period"] == 0)).sum()
+    if undefined:
+        message = f"{undefined} timelines do not wrap and start after an hour asked for: their first key is assumed"
+        warnings.warn(message, stacklevel=3)
+    columns: dict[str, Any] = {name: labels[name].array.repeat(len(clock)) for name in _LABELS}
+    columns |= {"hour": np.tile(clock, len(labels)), "axis_time": found.axis_time.ravel()}
+    columns |= dict(zip("xyzw", found.values.reshape(-1, 4).T, strict=True))
+    columns |= {"slot": labels["slot"].array.repeat(len(clock)), "rule": texts(time_of_day.RULES)[found.rule.ravel()]}
+    return table(columns | {"weight": found.weight.ravel(), "assumed": found.assumed.ravel()})
