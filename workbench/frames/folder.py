@@ -1,0 +1,150 @@
+"""The files of one frame folder. They come from other people, so nothing in them is trusted."""
+
+import gc
+import hashlib
+import json
+import os
+import re
+import stat
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from workbench import evidence
+from workbench.claims.facts import Origin, Read
+from workbench.claims.needs import GAMES
+from workbench.errors import FormatError, UnsupportedFormat, naming
+from workbench.frames import schema
+
+MANIFEST = "frame.json"
+MAX_FILE_BYTES = 1 << 31
+_OWN_FILE = re.compile(r"blobs/[0-9a-f]{64}|(frame|events|resources|programs)\.json")
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """What a frame says of itself. `filtered` means that some of its events were left out."""
+
+    game: str
+    api: str
+    synthetic: bool
+    filtered: bool
+    build: str = ""
+    tool: str = ""
+    replay_driver: str = ""
+    session: str = ""
+    sequence: int | None = None
+    map: str = ""
+    label: str = ""
+    hour: float | None = None
+    notes: dict[str, Any] = field(default_factory=dict)
+
+
+class FrameFolder:
+    def __init__(self, path: Path, name: str) -> None:
+        self.path, self.name = path, name
+        self._prefix = f"{path}{os.sep}"
+
+    @cached_property
+    def _opened(self) -> tuple[Manifest, Read]:
+        data = self._bytes(MANIFEST)
+        with naming(self.where(MANIFEST)):
+            manifest = _manifest(_parse(data))
+        origin: Origin = "synthetic" if manifest.synthetic else "real"
+        return manifest, Read(manifest.game, self.where(MANIFEST), "frames", _digest(data), origin)
+
+    @property
+    def manifest(self) -> Manifest:
+        manifest, read = self._opened
+        evidence.record(read)
+        return manifest
+
+    def stated_game(self) -> str:
+        """The game of a frame whose manifest is refused, if that much can be read."""
+        try:
+            stored = _parse(self._bytes(MANIFEST))
+        except FormatError:
+            return ""
+        return next((game for game in GAMES if isinstance(stored, dict) and stored.get("game") == game), "")
+
+    def where(self, file: str) -> str:
+        return f"frame:{self.name}/{file}"
+
+    def json(self, file: str) -> Any:
+        data, _ = self._read(file)
+        with naming(self.where(file)):
+            return _parse(data)
+
+    def blob(self, digest: str) -> bytes:
+        data, found = self._read(f"blobs/{digest}")
+        if found != digest:
+            raise FormatError(f"{self.where('blobs/' + digest)}: the blob was altered: its SHA-256 is {found}")
+        return data
+
+    def digest(self, file: str) -> str:
+        """A file's SHA-256 as it is now, or "" if it cannot be read. Nothing is recorded."""
+        try:
+            return _digest(self._bytes(file))
+        except FormatError:
+            return ""
+
+    def _read(self, file: str) -> tuple[bytes, str]:
+        own, digest = self._opened[1], ""
+        try:
+            data = self._bytes(file)
+            digest = _digest(data)
+        finally:  # a failed read is recorded too, so that restoring the file makes the result stale
+            evidence.record(Read(own.game, self.where(file[:80]), "frames", digest, own.origin))
+        return data, digest
+
+    @cached_property
+    def _blobs_lead_outside(self) -> bool:
+        return (self.path / "blobs").resolve().parent != self.path.resolve()
+
+    def _bytes(self, file: str) -> bytes:
+        if not _OWN_FILE.fullmatch(file):
+            raise FormatError(f"{self.where('')}: a blob's name must be a SHA-256 in lower-case hex, never a path")
+        try:
+            status = os.lstat(self._prefix + file)
+            if not stat.S_ISREG(status.st_mode) or self._blobs_lead_outside:
+                raise FormatError(f"{self.where(file)}: expected a plain file inside the frame's folder")
+            if status.st_size > MAX_FILE_BYTES:
+                raise FormatError(f"{self.where(file)}: {status.st_size} bytes is over the limit of {MAX_FILE_BYTES}")
+            with open(self._prefix + file, "rb", buffering=0) as stream:
+                return stream.readall()
+        except FileNotFoundError:
+            raise FormatError(f"{self.where(file)}: the file is missing; copy or export the frame again") from None
+        except OSError as error:
+            raise FormatError(f"{self.where(file)}: {error.strerror}") from None
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+def _parse(data: bytes) -> Any:
+    collecting = gc.isenabled()
+    gc.disable()  # JSON has no cycles, and looking for them takes a third of the time
+    try:
+        return json.loads(data)
+    except (ValueError, RecursionError) as error:
+        raise FormatError(f"not JSON: {error}") from None
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _manifest(stored: Any) -> Manifest:
+    if not isinstance(stored, dict) or "format" not in stored:
+        raise FormatError("not a frame's manifest: expected a JSON object with 'format'")
+    if stored["format"] != schema.FORMAT:
+        raise UnsupportedFormat(f"this workbench reads frame format {schema.FORMAT}, found {stored['format']!r}")
+    if stored.get("finished") is False:
+        raise FormatError("the export did not finish; run the same `export-frame` command again to resume it")
+    schema.check([stored], schema.MANIFEST, "manifest", ["game", "api", "finished", "synthetic", "filtered"])
+    schema.check_choice(stored["game"], [*GAMES, "other"], "the game")
+    schema.check_range(stored, "hour", 0, 24)
+    known = {name: stored[name] for name in schema.MANIFEST if name in stored and name not in ("format", "finished")}
+    known["synthetic"] |= stored["api"] not in ("D3D11", "D3D12")  # both games draw with Direct3D alone
+    return Manifest(**known)

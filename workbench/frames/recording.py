@@ -1,0 +1,260 @@
+"""A frame's events, programs and resources as checked plain records. The views are built on this."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from workbench import evidence
+from workbench.claims.facts import Refusal
+from workbench.errors import FormatError, MissingInput, UsageError, naming
+from workbench.evidence import remembered
+from workbench.frames import schema
+from workbench.frames.folder import FrameFolder, Manifest
+from workbench.frames.schema import Record
+
+# Given a game, the name (or names) of each of its programs by the SHA-256 of the bytecode. May raise MissingInput.
+Namer = Callable[[str], Mapping[str, str | Sequence[str]]]
+UNNAMED = "unnamed:"
+
+
+class Recording:
+    """In a program pattern `*` stands for any run of characters; nothing else is special, and case is ignored."""
+
+    def __init__(self, folder: Path, name: str, namer: Namer | None = None) -> None:
+        self.name = name
+        self._folder, self._namer = FrameFolder(folder, name), namer
+
+    @property
+    def manifest(self) -> Manifest:
+        return self._folder.manifest
+
+    @property
+    def game(self) -> str:
+        return self.manifest.game
+
+    def has(self, program: str) -> bool:
+        """Whether a program ran. Where the frame cannot show that it did not, this raises MissingInput."""
+        return bool(self._matching(program))
+
+    def ids(self, program: str) -> list[int]:
+        """The events of a program, in order. Raises MissingInput if there is none."""
+        if found := self._matching(program):
+            return [event["event"] for event in found]
+        raise MissingInput(f"frame {self.name} does not run {program}: capture a scene that does", "frames")
+
+    def first(self, program: str) -> int:
+        return self.ids(program)[0]
+
+    def last(self, program: str) -> int:
+        return self.ids(program)[-1]
+
+    def bytecode(self, event: int, stage: str | None = None) -> bytes:
+        program = self._programs()[self._program_id(event, stage)]
+        if "bytecode" not in program:
+            raise self._unrecorded(f"the bytecode of event {event}")
+        return self._folder.blob(program["bytecode"])
+
+    def _matching(self, program: str | None) -> list[Record]:
+        events = self._all_events()
+        if program is None:
+            return events
+        wanted = matcher(program)
+        names, exhaustive = self._naming()
+        chosen = {key for key, aliases in names.items() if any(map(wanted, aliases))}
+        found = [event for event in events if main_program(event) in chosen]
+        if not found and self.manifest.filtered:
+            raise self._unrecorded(f"all events, and {program} is not among the rest", "without filters")
+        if not found and not exhaustive:
+            raise MissingInput(
+                f"frame {self.name} has unnamed programs, and {program} may be one of them: "
+                "give the game's folder, whose shader bundles name them",
+                "shaders",
+            )
+        return found
+
+    def _all_events(self) -> list[Record]:
+        """The events, for a question about the whole frame. A filtered frame is marked as incomplete evidence."""
+        events = list(self._events().values())
+        if self.manifest.filtered:
+            self._incomplete("some events")
+        return events
+
+    def _incomplete(self, what: str) -> None:
+        reason = f"frame {self.name} leaves out {what}: export the capture without filters"
+        evidence.record(Refusal(self.game, f"frame:{self.name}", reason))
+
+    def _gap(self) -> str:
+        """The first event that does not say which resources it reads and writes, in words; "" if there is none."""
+        bound = {role: self._bound(role) for role in ("srv", "source", *schema.WRITTEN)}
+        for key, event in self._events().items():
+            for role in schema.ROLES_OF[event["kind"]]:
+                if role in bound and key not in bound[role]:
+                    return f"the {role} bindings of event {key}"
+        return ""
+
+    def _event(self, event: int) -> Record:
+        if (found := self._events().get(event)) is None:
+            raise UsageError(f"frame {self.name} has no event {event!r}")
+        return found
+
+    @remembered
+    def _events(self) -> dict[int, Record]:
+        _ = self.manifest
+        events, known = self._folder.json("events.json"), self._programs()
+        with naming(self._folder.where("events.json")):
+            schema.check(events, schema.EVENT, "event", ["event", "kind"])
+            for kind in {event["kind"] for event in events}:
+                schema.check_choice(kind, schema.KINDS, "an event's kind")
+            if any(earlier["event"] >= later["event"] for earlier, later in pairwise(events)):
+                raise FormatError("expected the events' numbers to rise")
+            used = [event["programs"] for event in events if "programs" in event]
+            schema.check(used, dict.fromkeys(schema.STAGES, (str,)), "event's programs")
+            for stage in {stage for programs in used for stage in programs}:
+                schema.check_choice(stage, schema.STAGES, "a stage")
+            _check_known((key for programs in used for key in programs.values()), known, "program")
+        return {event["event"]: event for event in events}
+
+    @remembered
+    def _resources(self) -> dict[str, Record]:
+        table = self._folder.json("resources.json")
+        with naming(self._folder.where("resources.json")):
+            return schema.check_resources(table)
+
+    @remembered
+    def _programs(self) -> dict[str, Record]:
+        table = self._folder.json("programs.json")
+        with naming(self._folder.where("programs.json")):
+            return schema.check_table(table, schema.PROGRAM, "program", ["stage"])
+
+    @remembered
+    def _bound(self, role: str) -> dict[int, list[Record]]:
+        """Bindings of one role, for the events that record that role."""
+        events, known = self._events(), self._resources()
+        bound = {key: event["bindings"][role] for key, event in events.items() if role in event.get("bindings", ())}
+        with naming(self._folder.where("events.json")):
+            if not set(map(type, bound.values())) <= {list}:
+                raise FormatError(f"expected each event's {role!r} bindings to be a list")
+            bindings = [binding for listed in bound.values() for binding in listed]
+            schema.check(bindings, schema.BINDING, "binding")
+            _check_known((binding.get("resource") for binding in bindings), known, "resource")
+        return bound
+
+    @remembered
+    def _states(self) -> dict[int, Record]:
+        states = {key: event["state"] for key, event in self._events().items() if "state" in event}
+        with naming(self._folder.where("events.json")):
+            schema.check(list(states.values()), schema.STATE, "event's state")
+        return states
+
+    @remembered
+    def _naming(self) -> tuple[dict[str, tuple[str, ...]], bool]:
+        """Each program's names, and whether every program that could have one does. Debug names come first."""
+        programs = self._programs()
+        bundled: Mapping[str, str | Sequence[str]] = {}
+        exhaustive = all(program.get("name") for program in programs.values())
+        if not exhaustive and self._namer:
+            try:
+                bundled = self._namer(self.game)
+            except MissingInput:
+                bundled = {}
+        names = {}
+        for key, program in programs.items():
+            found = program.get("name") or bundled.get(program.get("bytecode", "")) or UNNAMED + key[:16]
+            names[key] = (found,) if isinstance(found, str) else tuple(found)
+        # Bundles of another build match nothing, and so rule nothing out.
+        return names, exhaustive or any(program.get("bytecode") in bundled for program in programs.values())
+
+    def _event_names(self) -> dict[int, str]:
+        names = self._naming()[0]
+        return {
+            key: names[program][0] if (program := main_program(event)) else "" for key, event in self._events().items()
+        }
+
+    def _program_id(self, event: int, stage: str | None) -> str:
+        record = self._event(event)
+        key = record.get("programs", {}).get(stage) if stage else main_program(record)
+        if key is None:
+            raise self._unrecorded(f"a {stage + ' ' if stage else ''}program at event {event}")
+        return key
+
+    @remembered
+    def _reflection(self, key: str) -> Record | None:
+        """As the folder gives it, else from Direct3D bytecode; None if there is neither."""
+        from workbench.formats import dxbc
+
+        program = self._programs()[key]
+        reflection = program.get("reflection")
+        code = self._folder.blob(program["bytecode"]) if reflection is None and "bytecode" in program else b""
+        with naming(f"{self._folder.where('programs.json')}: program {key[:16]}"):
+            if code.startswith(dxbc.MAGIC):
+                reflection = dxbc.reflect(code)
+            return None if reflection is None else schema.check_reflection(reflection)
+
+    def _binding_name(self, event: Record, role: str, binding: Record) -> str:
+        """The name recorded with a binding, else the one that its program declares for that slot."""
+        key = event.get("programs", {}).get(binding.get("stage"))
+        if "name" in binding or key is None:
+            return binding.get("name", "")
+        reflection = self._reflection(key) or {"blocks": []}
+        for declared in reflection["blocks"] if role == "cb" else reflection.get("resources", ()):
+            if declared.get("role", role) == role and place(declared) == place(binding):
+                return declared["name"]
+        return ""
+
+    def _binding(self, event: int, binding: str, stage: str | None = None) -> tuple[str, Record]:
+        """The role and record for a name or a register. Of several stages the pixel or compute one is taken."""
+        record = self._event(event)
+        roles = schema.ROLES_OF[record["kind"]]
+        found = [
+            (role, bound)
+            for role in roles
+            for bound in self._bound(role).get(event, ())
+            if stage in (None, bound.get("stage"))
+            and (binding == register(role, bound) or binding == self._binding_name(record, role, bound))
+        ]
+        if found:
+            ranks = {name: rank for rank, name in enumerate(schema.STAGES)}
+            role, bound = min(found, key=lambda pair: (ranks.get(pair[1].get("stage", ""), 0), place(pair[1])))
+            if is_bound(bound):
+                return role, bound
+        elif unrecorded := [role for role in roles if event not in self._bound(role)]:
+            raise self._unrecorded(f"the {', '.join(unrecorded)} bindings of event {event}, where {binding} may be")
+        raise Unbound(f"event {event} of frame {self.name} has nothing bound as {binding}", "frames")
+
+    def _unrecorded(self, what: str, how: str = "with `export-frame`") -> MissingInput:
+        return MissingInput(f"frame {self.name} did not record {what}: export the capture {how}", "frames")
+
+
+class Unbound(MissingInput):
+    """The frame recorded the event's bindings, and this is not one of them."""
+
+
+def matcher(pattern: str) -> Callable[[str], Any]:
+    return re.compile(".*".join(map(re.escape, pattern.split("*"))), re.IGNORECASE | re.DOTALL).fullmatch
+
+
+def main_program(event: Record) -> str | None:
+    programs = event.get("programs", ())
+    for stage in schema.STAGES:
+        if stage in programs:
+            return programs[stage]
+    return None
+
+
+def register(role: str, binding: Record) -> str:
+    return schema.REGISTERS[role].format(binding.get("slot", 0))
+
+
+def place(record: Record) -> tuple[int, int]:
+    return record.get("space", 0), record.get("slot", 0)
+
+
+def is_bound(binding: Record) -> bool:
+    return binding.get("resource", "") is not None
+
+
+def _check_known(used: Iterable[str | None], known: Mapping[str, Record], what: str) -> None:
+    if unknown := set(used) - known.keys() - {None}:
+        raise FormatError(f"the {what} {min(map(str, unknown))[:80]!r} is not in {what}s.json")
