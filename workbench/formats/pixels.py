@@ -71,8 +71,8 @@ def _decode_blocks(stored: np.ndarray, codec: int, count: int, width: int, heigh
     # The decoder knows only whole blocks in two dimensions, so a volume is one tall image of its padded slices.
     rows, columns = height + -height % 4, width + -width % 4
     shape = (depth * rows, columns, count) if count > 1 else (depth * rows, columns)
-    image = imagecodecs.bcn_decode(stored, codec, shape=shape).reshape(depth, rows, columns, count)
-    texels = image[:, :height, :width]
+    image = np.asarray(imagecodecs.bcn_decode(stored, codec, shape=shape))  # type: ignore[arg-type]
+    texels = image.reshape(depth, rows, columns, count)[:, :height, :width]
     return np.divide(texels, 255, dtype=np.float32) if texels.dtype == np.uint8 else texels.astype(np.float32)
 
 

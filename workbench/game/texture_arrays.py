@@ -1,7 +1,7 @@
 """Textures as xarray, decoded when their values are first asked for. Importing this module imports xarray."""
 
 import statistics
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,9 @@ from xarray.core import indexing
 from workbench.errors import UsageError
 from workbench.formats import pixels
 from workbench.formats.dds import Texture
+from workbench.models.boxes import half_extents
 from workbench.models.irradiance import decode_coefficient
+from workbench.models.sampling import texel_centres
 
 CUBE_FACES = ["+X", "-X", "+Y", "-Y", "+Z", "-Z"]
 
@@ -68,19 +70,19 @@ def place(volumes: xr.Dataset, box: ArrayLike) -> xr.Dataset:
     """Give a group's volumes the coordinates of their texels' centres, in metres, for a box that they fill.
 
     An upright box is two corners, ((x, y, z), (x, y, z)), the first at texel 0: then `x`, `y` and `z` are world
-    coordinates. Any box is a 4 x 4 matrix that takes the cube from -1 to 1 to the world, with the translation in its
-    last column: then they run along the box's own axes from its centre, beside `world_x`, `world_y` and `world_z`.
+    coordinates. Any box is a 4 x 4 matrix, as from `models.boxes.box_matrix`: then they run along the box's own axes
+    from its centre, beside `world_x`, `world_y` and `world_z`.
     """
     box = np.asarray(box, float)
     if box.shape not in ((2, 3), (4, 4)):
         raise UsageError(f"a box is two corners (2 x 3) or a matrix (4 x 4), not an array of shape {box.shape}")
     is_matrix = box.shape == (4, 4)
-    half = np.linalg.norm(box[:3, :3], axis=0) if is_matrix else (box[1] - box[0]) / 2
+    half = half_extents(box) if is_matrix else (box[1] - box[0]) / 2
     centre = np.zeros(3) if is_matrix else box.mean(axis=0)
-    coords = {}
+    coords: dict[Hashable, xr.Variable] = {}
     for name, volume in volumes.data_vars.items():
         axes = volume.dims[2::-1]
-        unit = [xr.Variable(axis, (2 * np.arange(volume.sizes[axis]) + 1) / volume.sizes[axis] - 1) for axis in axes]
+        unit = [xr.Variable(axis, 2 * texel_centres(volume.sizes[axis]) - 1) for axis in axes]
         coords |= {axis: centre[i] + half[i] * unit[i] for i, axis in enumerate(axes)}
         if is_matrix:
             suffix = "" if axes == ("x", "y", "z") else f"_{name}"
