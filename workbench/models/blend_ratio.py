@@ -63,9 +63,10 @@ def rivals(hour: ArrayLike, ratios: ArrayLike) -> dict[str, NDArray]:
 class Ramp:
     """A straight rise from 0 at hour `offset` to 1 after `span` hours.
 
-    `offset` and `span` are the least-squares line, NaN unless the points rise, and `worst` is its largest residual.
-    The ranges cover every rising line that passes within the tolerance of all points: they are bounds, not
-    confidence intervals. They are infinite where the points set no limit, and NaN if there is no such line.
+    `offset` and `span` are the least-squares line and `worst` is its largest residual; all are NaN unless the points
+    rise by more than the tolerance can explain. The ranges cover every rising line that passes within the tolerance of
+    all points: they are bounds, not confidence intervals. They are infinite where the points set no limit, and NaN if
+    there is no such line.
     """
 
     offset: float
@@ -79,7 +80,7 @@ def fit_ramp(hour: ArrayLike, ratios: ArrayLike, *, tolerance: float = ONE_SECON
     """Fit offset and span freely to pairs of hour and ratio. `tolerance` is in units of the ratio."""
     hour, ratios = np.asarray(hour, float), np.asarray(ratios, float)
     offset = span = worst = np.nan
-    if len(np.unique(hour)) > 1 and np.ptp(ratios) > 0:
+    if len(np.unique(hour)) > 1 and np.ptp(ratios) > 2 * tolerance:
         slope, intercept = np.polyfit(hour, ratios, 1)
         if slope > 0:
             offset, span, worst = -intercept / slope, 1 / slope, np.abs(slope * hour + intercept - ratios).max()

@@ -71,8 +71,9 @@ class Matches:
     """Draws matched to boxes, one to one.
 
     `box` is each draw's box, or -1. `fits` is (draws, boxes) and holds every pair within the tolerance. `error` is a
-    draw's largest difference from its box, or from the nearest box if it has none. `translation` is NaN when no draw has
-    a box's shape. `tied` says that another translation matches as many draws. A fitted translation makes one match free.
+    draw's largest difference in any float from its box, or from the nearest box if it has none. When no draw has a
+    box's shape, `translation` is NaN and the errors are infinite. `tied` says that another translation matches as
+    many draws. A fitted translation makes one match free.
     """
 
     box: NDArray
@@ -116,12 +117,12 @@ def match_boxes(
         errors = np.maximum(shape_errors, _largest_differences(drawn[:, :3, 3], boxes[:, :3, 3] + shift))
         fits = errors <= allowed[:, None]
         box = _one_to_one(errors, fits)
-        error = errors.min(axis=1, initial=np.inf)
+        error = np.fmin.reduce(errors, axis=1, initial=np.inf)
         error[box >= 0] = errors[box >= 0, box[box >= 0]]
         return Matches(box, fits, error, shift)
 
     if translation is not None:
-        return matches(np.zeros(3) + translation)
+        return matches(np.full(3, translation, float))
     draw, box = np.nonzero(shape_errors <= allowed[:, None])
     tried = [matches(shift) for shift in _likely_shifts(drawn[draw, :3, 3] - boxes[box, :3, 3], box, allowed[draw])]
     best = max(tried or [matches(np.full(3, np.nan))], key=lambda found: found.matched.sum())

@@ -88,10 +88,20 @@ def next_hours(segments: Sequence[Segment], count: int = 6) -> list[float]:
     First a second point for each segment without a slope, then a point just outside each end that no other segment
     covers, then the middles of the longest stretches without a capture.
     """
-    wanted = [segment.hours[-1] + NEARBY for segment in segments if np.isnan(segment.start)]
-    outside = [hour for segment in segments for hour in (segment.end + NEARBY, segment.start - NEARBY)]
-    wanted += [hour for hour in outside if np.isfinite(hour) and predict(segments, hour)[0] < 0]
     seen = [hour for segment in segments for hour in segment.hours]
+    wanted: list[float] = []
+
+    def want_first_new(*hours: float) -> None:
+        taken = np.array(seen + wanted)
+        wanted.extend([hour for hour in hours if np.all((taken - hour + NEARBY / 2) % DAY > NEARBY)][:1])
+
+    for segment in segments:
+        if np.isnan(segment.start):
+            want_first_new(segment.hours[-1] + NEARBY, segment.hours[0] - NEARBY)
+    for segment in segments:
+        for hour in (segment.end + NEARBY, segment.start - NEARBY):
+            if np.isfinite(hour) and predict(segments, hour)[0] < 0:
+                want_first_new(hour)
     while len(wanted) < count:
         taken = np.sort(np.array(seen + wanted or [0.0]) % DAY)
         gaps = np.diff(taken, append=taken[0] + DAY)
