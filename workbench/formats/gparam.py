@@ -80,6 +80,9 @@ class Header(NamedTuple):
     float_50: float = math.nan  # version 5 only
 
 
+_TABLES = [name for name in Header._fields if name.endswith("_at")]
+
+
 class Named(NamedTuple):
     """Records that each end in a key and a display name."""
 
@@ -108,7 +111,7 @@ class Gparam:
 def parse(data: bytes) -> Gparam:
     header = _header(data)
     group_offsets = binary.array("<u4", data, header.group_offsets_at, header.group_count, "the group offsets")
-    terminators = np.flatnonzero(np.frombuffer(data, "<u2", len(data) // 2) == 0) * 2
+    terminators = (np.frombuffer(data, "<u2", len(data) // 2) == 0).nonzero()[0] * 2
     groups = _named(GROUP, data, _absolute(group_offsets, header.groups_at), terminators, "group")
     lists = _absolute(groups.records["field_list"], header.field_offsets_at)
     field_offsets = _runs(np.dtype("<u4"), data, lists, groups.records["field_count"], "field offsets")
@@ -133,14 +136,14 @@ def _header(data: bytes) -> Header:
     if version not in KEY:
         raise UnsupportedFormat(f"expected GPARAM version 3 or 5 at offset 0x8, found {version}")
     header = Header(*binary.unpack("<IBBH12If3I" + "f" * (version == 5), data, 8, "the GPARAM header"))
-    for name, offset in zip(header._fields, header, strict=True):
-        if name.endswith("_at") and offset > len(data):
+    for name in _TABLES:
+        if (offset := getattr(header, name)) > len(data):
             raise FormatError(f"expected the header's {name} within the file's {len(data):#x} bytes, found {offset:#x}")
     return header
 
 
 def _absolute(offsets: np.ndarray, base: int) -> np.ndarray:
-    return offsets.astype(np.int64) + base
+    return offsets + np.int64(base)
 
 
 def _runs(dtype: np.dtype, data: bytes, starts: np.ndarray, counts: np.ndarray, what: str) -> np.ndarray:
@@ -148,7 +151,11 @@ def _runs(dtype: np.dtype, data: bytes, starts: np.ndarray, counts: np.ndarray, 
     counts = counts.astype(np.int64)
     if (total := int(counts.sum())) * dtype.itemsize > len(data):
         raise FormatError(f"expected no more {what} than fit in the file's {len(data)} bytes, found {total}")
-    return records.gather(dtype, data, starts.repeat(counts) + records.ranks(counts) * dtype.itemsize, what)
+    return records.gather(dtype, data, _steps(starts, counts, dtype.itemsize), what)
+
+
+def _steps(starts: np.ndarray, counts: np.ndarray, strides: np.ndarray | int) -> np.ndarray:
+    return starts.repeat(counts) + records.ranks(counts) * strides
 
 
 def _named(dtype: np.dtype, data: bytes, starts: np.ndarray, terminators: np.ndarray, what: str) -> Named:
@@ -182,7 +189,7 @@ def _values(data: bytes, header: Header, fields: Named) -> tuple[np.ndarray, lis
         at = strides.argmin()
         raise UnsupportedFormat(f"expected a type of 1 to 16 at offset {fields.starts[at] + 8:#x}, found {types[at]}")
     binary.require(data, 0, int((starts + strides * counts).max(initial=0)), "the file up to its last value")
-    offsets = starts.repeat(counts) + records.ranks(counts) * strides.repeat(counts)
+    offsets = _steps(starts, counts, strides.repeat(counts))
     is_text = types == STRING
     strings = _strings(data, starts[is_text].tolist(), counts[is_text].tolist())
     return records.gather("V16", data + bytes(16), offsets, "a value"), strings

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from workbench.errors import FormatError, WorkbenchError
 
-SECONDS_PER_REQUEST = 30.0  # pyooz decodes the largest file that we accept in a second or two
+SECONDS_WITHOUT_ANSWER = 30.0  # pyooz decodes the largest file that we accept in a second or two
 _WORKER = Path(__file__).with_name("kraken_worker.py")
 _READY = b"K"
 
@@ -24,7 +24,7 @@ class Decoder:
     `library` is the folder that holds the `ooz` module; by default, the one that this interpreter would import.
     """
 
-    def __init__(self, library: str | None = None, seconds: float = SECONDS_PER_REQUEST) -> None:
+    def __init__(self, library: str | None = None, seconds: float = SECONDS_WITHOUT_ANSWER) -> None:
         self._library, self._seconds = library, seconds
         self.disown()
 
@@ -34,7 +34,9 @@ class Decoder:
         request = struct.pack("<I", len(blocks))
         request += b"".join(struct.pack("<II", len(data), decoded) + data for data, decoded in blocks)
         with self._turn:
-            # A used child may have died of an earlier file or of Ctrl-C: only a fresh one's failure condemns the data.
+            if self._child and self._child.poll() is not None:
+                self.close()
+            # A used child can die of an earlier file, of its timer or of Ctrl-C: only a fresh one condemns the data.
             for _ in range(2 if self._child else 1):
                 plain = self._exchange(request, size)
                 if len(plain) == size:

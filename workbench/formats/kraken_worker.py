@@ -1,9 +1,11 @@
 """The child process of `workbench.formats.kraken`. It runs as a script, on the standard library and pyooz alone.
 
 A request is a count of blocks, then each block's stored size, decoded size and bytes. The answer is the decoded
-bytes. Any failure ends the process, and so does the end of its input, when the parent has gone.
+bytes. The process ends on any failure, when its input ends because the parent has gone, and when it has given no
+answer for a while, whether it hangs or is idle.
 """
 
+import contextlib
 import faulthandler
 import os
 import struct
@@ -13,21 +15,26 @@ import sys
 def serve(library: str, seconds: float) -> None:
     requests, answers = sys.stdin.buffer, os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # what the library prints must not pass for an answer
+    if sys.platform == "linux":  # a pipe that holds a whole block halves the time of reading large files
+        import fcntl
+
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(answers, fcntl.F_SETPIPE_SZ, 1 << 20)
     sys.path.append(library)
     import ooz
 
     answers.write(b"K")
     answers.flush()
+    faulthandler.dump_traceback_later(seconds, exit=True)  # the one timer that fires while C code hangs
     while count := int.from_bytes(requests.read(4), "little"):
         blocks = []
         for _ in range(count):
             stored, decoded = struct.unpack("<II", requests.read(8))
             blocks.append((requests.read(stored), decoded))
-        faulthandler.dump_traceback_later(seconds, exit=True)  # the one timer that fires while C code hangs
         for block, decoded in blocks:
             answers.write(ooz.decompress(block, decoded))
         answers.flush()
-        faulthandler.cancel_dump_traceback_later()
+        faulthandler.dump_traceback_later(seconds, exit=True)
 
 
 if __name__ == "__main__":

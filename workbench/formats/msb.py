@@ -21,7 +21,11 @@ COLLISION = 5  # a kind of part
 BOX = 5  # a shape
 SHAPE_BYTES = {1: 4, 2: 4, 3: 8, 4: 8, BOX: 12, 6: 64}
 
-_SEKIRO_SECTION = "MAPSTUDIO_PARTS_POSE_ST"  # Elden Ring dropped it
+_MODELS, _REGIONS, _PARTS = 0, 2, 5  # places among the sections
+_TITLES = {
+    place: f"{title}_PARAM_ST\0".encode("utf-16-le")
+    for place, title in {_MODELS: "MODEL", _REGIONS: "POINT", _PARTS: "PARTS"}.items()
+}
 _REGION = {"shape": (0x10, "<i4"), "position": (0x14, "3<f4"), "rotation": (0x20, "3<f4")}
 _BOX = {
     "enable_distance": (0x00, "<f4"),
@@ -50,6 +54,7 @@ class Dialect:
 
     title: str
     versions: range  # of the sections; Elden Ring's vary from file to file
+    sections: int
     kinds: dict[int, str]
     region: np.dtype
     region_entity: np.dtype
@@ -64,6 +69,7 @@ DIALECTS = {
     "sekiro": Dialect(
         title="Sekiro",
         versions=range(35, 36),
+        sections=8,
         kinds=_KINDS | {1: "object", 9: "dummy_object"},
         region=layout(0x60, _REGION),
         region_entity=layout(0x08, {"entity_id": (0x04, "<i4")}),
@@ -78,6 +84,7 @@ DIALECTS = {
     "elden-ring": Dialect(
         title="Elden Ring",
         versions=range(36, 256),
+        sections=6,
         kinds=_KINDS | {9: "dummy_asset", 13: "asset"},
         region=layout(0x68, _REGION),
         region_entity=layout(0x10, {"entity_id": (0x04, "<u4")}),
@@ -146,7 +153,7 @@ class Layout:
 
     def collisions(self) -> list[Collision]:
         found, dialect, seen = [], self._dialect, dict[str, int]()
-        for start in self._of_kind("PARTS_PARAM_ST", dialect.part.fields["kind"][1], COLLISION):  # type: ignore[index]
+        for start in self._of_kind(_PARTS, dialect.part.fields["kind"][1], COLLISION):  # type: ignore[index]
             name_at, type_at, graphics_at, scene_at = binary.unpack("<q96x3q", self._data, start, "a collision")
             graphics = self._block(start, graphics_at, GRAPHICS.itemsize, "a collision's graphics selectors")
             scene = self._block(start, scene_at, dialect.scene.itemsize, "a collision's scene block")
@@ -155,7 +162,7 @@ class Layout:
         return found
 
     def parts(self) -> Parts:
-        starts, model_starts = self._entries("PARTS_PARAM_ST"), self._entries("MODEL_PARAM_ST")
+        starts, model_starts = self._entries(_PARTS), self._entries(_MODELS)
         stored = records.gather(self._dialect.part, self._data, starts, "a part")
         model_names = model_starts + records.gather("<i8", self._data, model_starts, "a model")
         models = dict(enumerate(map(self._name, model_names.tolist())))
@@ -173,16 +180,18 @@ class Layout:
 
     def _check_game(self) -> None:
         (version,) = binary.unpack("<i", self._data, 0x10, "the layout's version")
-        owner = DIALECTS["sekiro" if _SEKIRO_SECTION in self._sections else "elden-ring"]
-        if owner is not self._dialect or version not in owner.versions:
+        owners = [
+            game for game in DIALECTS.values() if version in game.versions and len(self._sections) == game.sections
+        ]
+        if not owners or owners[0] is not self._dialect:
             raise UnsupportedFormat(
-                f"expected a layout of {self._dialect.title}, found one of "
-                f"{owner.title if version in owner.versions else 'another game'} (version {version} at offset 0x10)"
+                f"expected a layout of {self._dialect.title}, found one of {owners[0].title if owners else 'neither game'} "
+                f"(version {version} at offset 0x10, {len(self._sections)} sections)"
             )
 
     def _regions(self, kind: int, type_bytes: int) -> list[Region]:
         found, dialect, seen = [], self._dialect, dict[str, int]()
-        for start in self._of_kind("POINT_PARAM_ST", 8, kind):
+        for start in self._of_kind(_REGIONS, 8, kind):
             record = binary.span(self._data, start, dialect.region.itemsize, "a region")
             name_at, code, shape_at, entity_at, type_at = binary.unpack("<q8xi52x3q", record, 0, "a region")
             shape = self._block(start, shape_at, SHAPE_BYTES[code], "a region's shape") if code in SHAPE_BYTES else b""
@@ -191,12 +200,12 @@ class Layout:
             found.append(Region(_distinct(self._name(start + name_at), seen), record, shape, type_data, entity))
         return found
 
-    def _entries(self, section: str) -> np.ndarray:
-        if section not in self._sections:
-            raise FormatError(f"expected a section {section}, found only {list(self._sections)}")
-        return binary.array("<i8", self._data, *self._sections[section], f"the entries of {section}")
+    def _entries(self, section: int) -> np.ndarray:
+        title_at, start, count = self._sections[section]
+        binary.expect_magic(self._data, _TITLES[section], "the section that belongs here", title_at)
+        return np.frombuffer(self._data, "<i8", count, start)
 
-    def _of_kind(self, section: str, kind_offset: int, kind: int) -> list[int]:
+    def _of_kind(self, section: int, kind_offset: int, kind: int) -> list[int]:
         starts = self._entries(section)
         return starts[records.gather("<i4", self._data, starts + kind_offset, "an entry's kind") == kind].tolist()
 
@@ -217,14 +226,14 @@ class Layout:
         return name
 
 
-def _sections(data: bytes) -> dict[str, tuple[int, int]]:
-    """Where each section's entry offsets start, and how many there are. A section's last offset leads to the next."""
-    sections, start = {}, 0x10
+def _sections(data: bytes) -> list[tuple[int, int, int]]:
+    """Where each section's title and entry offsets are, and how many entries. Its last offset leads to the next."""
+    sections, start = [], 0x10
     for _ in range(MAX_SECTIONS):
-        count, name_at = binary.unpack("<4xIq", data, start, "a section's header")
+        count, title_at = binary.unpack("<4xIq", data, start, "a section's header")
         if not 0 < count <= len(data) // SMALLEST_ENTRY:
             raise FormatError(f"expected a count of entries that fits the file at offset {start + 4:#x}, found {count}")
-        sections[binary.text(data, name_at, "a section's name")] = start + 0x10, count - 1
+        sections.append((title_at, start + 0x10, count - 1))
         (start,) = binary.unpack("<q", data, start + 8 + 8 * count, "the offset of the next section")
         if not start:
             return sections

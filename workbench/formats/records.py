@@ -16,13 +16,13 @@ def layout(size: int, fields: Mapping[str, tuple[int, str]]) -> np.dtype:
 
 def gather(dtype: DTypeLike, data: bytes, offsets: np.ndarray, what: str) -> np.ndarray:
     """A copy of the record at each offset. Offsets are 64-bit integers."""
-    size = np.dtype(dtype).itemsize
     if not len(offsets):
         return np.empty(0, dtype)
+    size = np.dtype(dtype).itemsize
     furthest = offsets.view(np.uint64).argmax()  # unsigned, so that a negative offset is the furthest
     binary.require(data, int(offsets[furthest]), size, what)
-    at_every_byte: np.ndarray = np.ndarray(len(data) - size + 1, f"V{size}", data, strides=(1,))
-    return at_every_byte[offsets].view(dtype)
+    at_every_byte: np.ndarray = np.ndarray(len(data) - size + 1, (np.void, size), data, strides=(1,))
+    return np.frombuffer(at_every_byte[offsets].data, dtype)  # quicker than `view` for structured dtypes
 
 
 def ranks(counts: np.ndarray) -> np.ndarray:

@@ -42,6 +42,7 @@ class DrawParameters(Install):
         value_id, time             `time` is on the file's own axis, not the clock; NaN in version 3, which has none
         value                      a number, a bool, a string, or a tuple for a vector or a colour
         x, y, z, w                 the same as float64 columns, NaN beyond the value's length. A scalar is in `x`
+        field_index                the field's place in its group. A few of Sekiro's groups hold a key twice
         ========================== ====================================================================================
 
         Floats are the stored f32 exactly: compare them with `np.float32(0.0015)`, not with `0.0015`. Type 7,
@@ -97,7 +98,7 @@ class DrawParameters(Install):
         """One row per field, with where its bytes lie.
 
         ========================== ====================================================================================
-        file, group, field, group_index
+        file, group, field, group_index, field_index
         type, value_count, word_0a the stored type code, count and unknown word
         stride                     bytes per value; 0 for strings, which vary
         start, end                 the field's record, as offsets in the file
@@ -172,7 +173,9 @@ class DrawParameters(Install):
         columns = {name: column.repeat(stored["count"]) for name, column in labels.items()}
         columns["value_id"] = np.concatenate([file.value_ids for file in files.values()])
         columns["time"] = np.concatenate([file.times for file in files.values()])
-        return table(columns | _value_columns(columns["type"], list(files.values())))
+        columns |= _value_columns(columns["type"], list(files.values()))
+        columns["field_index"] = columns.pop("field_index")  # to the end
+        return table(columns)
 
 
 def _pattern(name: str | None) -> str:
@@ -206,11 +209,13 @@ def _field_labels(files: dict[str, gparam.Gparam]) -> tuple[dict[str, Any], np.n
     """The columns that name each field, and the fields' records."""
     groups, fields = [file.groups for file in files.values()], [file.fields for file in files.values()]
     stored = joined([named.records for named in fields], gparam.FIELD)
+    field_counts = joined([named.records for named in groups], gparam.GROUP)["field_count"].astype(np.int64)
     return {
         "file": file_column(files, [len(named.keys) for named in fields]),
-        "group": _keys(groups).repeat(joined([named.records for named in groups], gparam.GROUP)["field_count"]),
+        "group": _keys(groups).repeat(field_counts),
         "field": _keys(fields),
         "type": stored["type"],
+        "field_index": ranks(field_counts),
     }, stored
 
 
@@ -222,12 +227,24 @@ def _value_columns(types: np.ndarray, files: list[gparam.Gparam]) -> dict[str, n
         if code == gparam.STRING:
             values[rows] = objects(text for file in files for text in file.strings)
             continue
-        numbers = gparam.components(code, value_bytes[rows]).T
+        stored = value_bytes.take(rows)
+        numbers = gparam.components(code, stored).T
         numbers = numbers != 0 if code == gparam.BOOLEAN else numbers
         with np.errstate(invalid="ignore"):  # a signalling NaN
             lanes[: len(numbers), rows] = numbers
-            values[rows] = numbers[0] if len(numbers) == 1 else objects(zip(*numbers.tolist(), strict=True))
+            values[rows] = numbers[0] if len(numbers) == 1 else _tuples(numbers, stored)
     return {"value": values} | dict(zip("xyzw", lanes, strict=True))
+
+
+def _tuples(numbers: np.ndarray, stored: np.ndarray) -> np.ndarray:
+    """Most vectors recur, so rows with the same bytes share one tuple."""
+    import pandas as pd
+
+    low, high = (pd.factorize(half)[0] for half in stored.view(np.uint64).reshape(-1, 2).T)
+    codes, distinct = pd.factorize(low * len(stored) + high)
+    examples = np.empty(len(distinct), np.int64)
+    examples[codes] = np.arange(len(codes))
+    return objects(zip(*numbers[:, examples].tolist(), strict=True))[codes]
 
 
 def _extra_columns(files: list[gparam.Gparam]) -> dict[str, np.ndarray]:

@@ -1,6 +1,7 @@
 """Tables of what the map layouts place. `map` is a name such as "m10_00_00_00", a `*` pattern, or None for all.
 
-Positions and sizes are in metres in the map's own frame, rotations in degrees, all as the stored f32.
+Positions and sizes are in metres in the map's own frame, rotations in degrees, all as the stored f32. Where a layout
+repeats a name, the second is "name {2}", so that `map` and `name` identify a row.
 """
 
 from __future__ import annotations
@@ -28,8 +29,13 @@ _NO_SIZE = struct.pack("<3f", math.nan, math.nan, math.nan)
 class Entries(NamedTuple):
     """One kind of entry, from every layout read."""
 
-    labels: dict[str, Any]  # the columns `map` and `name`
+    paths: list[str]
+    counts: list[int]
     items: list[Any]
+
+    @property
+    def labels(self) -> dict[str, Any]:
+        return {"map": file_column(self.paths, self.counts), "name": texts([item.name for item in self.items])}
 
     def decoded(self, block: str, dtype: np.dtype) -> np.ndarray:
         return np.frombuffer(b"".join([getattr(item, block) for item in self.items]), dtype)
@@ -164,9 +170,9 @@ def _pattern(map: str | None) -> str:
 
 
 def _entries(paths: Iterable[str], by_layout: Sequence[Sequence[Any]]) -> Entries:
-    items = [item for layout in by_layout for item in layout]
-    maps = file_column(paths, [len(layout) for layout in by_layout])
-    return Entries({"map": maps, "name": texts([item.name for item in items])}, items)
+    return Entries(
+        list(paths), [len(layout) for layout in by_layout], [item for layout in by_layout for item in layout]
+    )
 
 
 def _numbers(regions: Entries) -> Any:

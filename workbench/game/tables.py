@@ -35,7 +35,7 @@ def table(columns: Mapping[str, Any]) -> pd.DataFrame:
             return column
         if column.dtype == object:  # pandas would make text of a column that happens to hold only strings
             return pd.Series(column, dtype=object, copy=False)
-        return column.astype(np.int64 if column.dtype.kind in "iu" else column.dtype)
+        return np.require(column, np.int64 if column.dtype.kind in "iu" else None, ["C", "W"])
 
     return pd.DataFrame({name: widened(column) for name, column in columns.items()}, copy=False)
 

@@ -35,7 +35,7 @@ def gather(
     values: pd.DataFrame, files: pd.DataFrame, game: str, known_slots: Mapping[str, str]
 ) -> tuple[pd.DataFrame, time_of_day.Timelines]:
     """Rows of `gparams` as timelines, beside a table that has one row for each."""
-    owners = values.groupby(_LABELS, sort=False).ngroup().to_numpy()
+    owners = values.groupby([*_LABELS, "field_index"], sort=False).ngroup().to_numpy()
     order, counts = owners.argsort(kind="stable"), np.bincount(owners)
     labels = values[_LABELS].iloc[order[counts.cumsum() - counts]].reset_index(drop=True)
     axes = files.set_index("file").loc[labels["file"], ["axis_offset", "axis_period"]].to_numpy(np.float32).T
