@@ -76,7 +76,8 @@ def test_threads_get_their_own_answers():
 def test_a_script_needs_no_main_guard_and_loads_nothing_native(tmp_path):
     script = tmp_path / "script.py"
     script.write_text(
-        f"import sys\nfrom workbench.formats import kraken\nprint(kraken.decode([({FILL + b'x'!r}, 3)]), 'ooz' in sys.modules)"
+        "import sys\nfrom workbench.formats import kraken\n"
+        f"print(kraken.decode([({FILL + b'x'!r}, 3)]), 'ooz' in sys.modules)"
     )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=60)
     assert (done.stdout.strip(), done.stderr) == ("b'xxx' False", "")

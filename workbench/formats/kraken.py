@@ -24,6 +24,8 @@ class Decoder:
     `library` is the folder that holds the `ooz` module; by default, the one that this interpreter would import.
     """
 
+    _child: "subprocess.Popen[bytes] | None"
+
     def __init__(self, library: str | None = None, seconds: float = SECONDS_WITHOUT_ANSWER) -> None:
         self._library, self._seconds = library, seconds
         self.disown()
@@ -52,7 +54,7 @@ class Decoder:
 
     def disown(self) -> None:
         """Start afresh without touching the child, as a forked copy of this process must."""
-        self._child: subprocess.Popen[bytes] | None = None
+        self._child = None
         self._turn = threading.Lock()
 
     def _exchange(self, request: bytes, size: int) -> bytes:

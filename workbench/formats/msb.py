@@ -184,8 +184,9 @@ class Layout:
             game for game in DIALECTS.values() if version in game.versions and len(self._sections) == game.sections
         ]
         if not owners or owners[0] is not self._dialect:
+            found = owners[0].title if owners else "neither game"
             raise UnsupportedFormat(
-                f"expected a layout of {self._dialect.title}, found one of {owners[0].title if owners else 'neither game'} "
+                f"expected a layout of {self._dialect.title}, found one of {found} "
                 f"(version {version} at offset 0x10, {len(self._sections)} sections)"
             )
 

@@ -61,7 +61,7 @@ def optional_integers(values: Any, present: Any = True) -> Any:
     return column
 
 
-def file_column(paths: Iterable[str], counts: Sequence[int]) -> Any:
+def file_column(paths: Iterable[str], counts: Sequence[int] | np.ndarray) -> Any:
     """Each file's bare name, repeated for its rows."""
     return texts([bare_name(path) for path in paths]).repeat(counts)
 
