@@ -154,6 +154,7 @@ class Recording:
         programs = self._programs()
         bundled: Mapping[str, str | Sequence[str]] = {}
         exhaustive = all(program.get("name") for program in programs.values())
+        exhaustive |= any(program.get("named_by") == "bundle" for program in programs.values())
         if not exhaustive and self._namer:
             try:
                 bundled = self._namer(self.game)
@@ -163,6 +164,7 @@ class Recording:
         for key, program in programs.items():
             found = program.get("name") or bundled.get(program.get("bytecode", "")) or UNNAMED + key[:16]
             names[key] = (found,) if isinstance(found, str) else tuple(found)
+            names[key] += tuple(map(str, program.get("aliases", ())))
         # Bundles of another build match nothing, and so rule nothing out.
         return names, exhaustive or any(program.get("bytecode") in bundled for program in programs.values())
 

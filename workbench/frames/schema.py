@@ -79,7 +79,7 @@ BINDING = {
     **BLEND,
 }
 RESOURCE = _shape(text="kind name format dimension heap", whole="width height depth mips layers samples size")
-PROGRAM = _shape(text="stage name bytecode", map="reflection")
+PROGRAM = _shape(text="stage name named_by bytecode", list="aliases", map="reflection")
 REFLECTION = _shape(list="blocks resources")
 BLOCK = _shape(text="name", whole="slot space size", list="fields")
 FIELD = _shape(text="name type", whole="offset rows columns count stride", flag="row_major", list="members")

@@ -136,18 +136,10 @@ class Tables(Recording):
         for event in self._all_events():
             for key in event.get("programs", {}).values():
                 uses[key] += 1
-        rows = [
-            program
-            | {"id": key, "name": names[key][0], "events": uses[key]}
-            | {
-                "named_by": "debug name"
-                if program.get("name")
-                else ""
-                if names[key][0].startswith(UNNAMED)
-                else "bundle"
-            }
-            for key, program in self._programs().items()
-        ]
+        rows = []
+        for key, program in self._programs().items():
+            named_by = "debug name" if program.get("name") else "" if names[key][0].startswith(UNNAMED) else "bundle"
+            rows.append({"named_by": named_by} | program | {"id": key, "name": names[key][0], "events": uses[key]})
         return self._table(
             rows, dict.fromkeys(["id", "stage", "name", "named_by", "bytecode"], TEXT) | {"events": WHOLE}
         )

@@ -1,0 +1,156 @@
+"""`export-frame`: find the user's RenderDoc and run the exporter in it."""
+
+import argparse
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+from workbench.claims.needs import GAMES
+from workbench.errors import UsageError, WorkbenchError
+from workbench.locations import PACKAGE
+
+EXPORTER = PACKAGE / "frames" / "renderdoc_export.py"
+PASSED_ON = ("game", "build", "session", "sequence", "map", "label", "hour", "events", "programs", "readback")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("capture", type=Path, metavar="CAPTURE", help="a RenderDoc capture (.rdc)")
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="DIR", help="a new folder, or an unfinished export to resume")
+    add(
+        "--renderdoc", type=Path, metavar="PATH", help="qrenderdoc, its folder, or a Python that has RenderDoc's module"
+    )
+    add("--game-folder", type=Path, metavar="DIR", help="name the programs from this install's shader bundles")
+    add("--keys", type=Path, metavar="DIR", help="keys and path lists for --game-folder")
+    add = parser.add_argument_group("what the frame shows").add_argument
+    add("--game", choices=[*GAMES, "other"], help="by default, from the capture's file name")
+    add("--build", help="the game's version, such as 1.17.2")
+    add("--map", help="such as m10_00_00_00")
+    add("--label", help="the place or scene, in your own words")
+    add("--hour", type=_hour, help="the game's clock, 0 to 24, if you noted it")
+    add("--session", help="a name shared by the captures of one launch; by default, from the file name")
+    add("--sequence", type=int, help="the frame's number in that session; by default, from the file name")
+    add("--note", type=_note, action="append", default=[], metavar="NAME=VALUE", help="such as hdr=off; repeatable")
+    add = parser.add_argument_group("how much to export; in a PATTERN only * is special").add_argument
+    add("--events", type=_span, metavar="FIRST-LAST", help="only these events")
+    add("--programs", action="append", default=[], metavar="PATTERN", help="bindings only for these; repeatable")
+    add("--readback", action="append", default=[], metavar="PATTERN", help="also read back these programs or event")
+    add("--no-default-readbacks", action="store_true", help="skip the read-backs that the claims need")
+
+
+def run(args: argparse.Namespace) -> int:
+    if not args.capture.is_file():
+        raise UsageError(f"{args.capture} is not a file")
+    job = {name: getattr(args, name) for name in (*PASSED_ON, "no_default_readbacks")}
+    job |= {"capture": str(args.capture.resolve()), "out": str(args.out.resolve()), "notes": dict(args.note)}
+    command = find_renderdoc(args.renderdoc)
+    if args.game_folder:
+        job["names"] = _bundle_names(args)
+    export(job, command)
+    print(_summary(args.out))
+    return 0
+
+
+def find_renderdoc(given: Path | None = None) -> list[str]:
+    """The command that runs a script with RenderDoc's module at hand."""
+    folders = [str(given)] if given else [os.environ.get("PATH", ""), f"{os.environ.get('PROGRAMFILES', '')}/RenderDoc"]
+    if given and given.is_file():
+        pythons, window = ([], str(given)) if "qrenderdoc" in given.name.lower() else ([str(given)], None)
+    else:
+        pythons = [] if given else [sys.executable, "/usr/bin/python3"]  # distributions build it for their own Python
+        window = shutil.which("qrenderdoc", path=os.pathsep.join(folders))
+    for python in filter(shutil.which, pythons):
+        probe = [python, "-c", "from renderdoc import OpenCaptureFile"]
+        if subprocess.run(probe, capture_output=True, check=False).returncode == 0:
+            return [python]
+    if window:
+        return [window, "--python"]
+    raise UsageError(
+        f"found no RenderDoc{f' at {given}' if given else ''}: install it, or give qrenderdoc's path with --renderdoc. "
+        f"To export on another machine, copy {EXPORTER} there and follow its first lines"
+    )
+
+
+def export(job: dict[str, Any], command: list[str]) -> None:
+    """Run one job, showing its progress. RenderDoc's window has no exit status, so only the log counts."""
+    from tqdm import tqdm
+
+    from workbench.frames.renderdoc_export import JOB_VARIABLE
+
+    with tempfile.TemporaryDirectory() as scratch:
+        path, log, output = (Path(scratch, name) for name in ("job.json", "job.json.log", "output"))
+        path.write_text(json.dumps(job), "utf-8")
+        log.touch()
+        news: dict[str, Any] = {}
+        with output.open("wb") as sink, log.open("rb") as lines, tqdm(unit=" events", disable=None) as bar:
+            environment = os.environ | {JOB_VARIABLE: str(path)}
+            process = subprocess.Popen([*command, str(EXPORTER)], env=environment, stdout=sink, stderr=sink)
+            try:
+                running, pending = True, b""
+                while running:
+                    time.sleep(0.05)
+                    running = process.poll() is None
+                    *whole, pending = (pending + lines.read()).split(b"\n")
+                    for line in whole:
+                        news |= json.loads(line)
+                    bar.total = news.get("total")
+                    bar.update(news.get("done", 0) - bar.n)
+            finally:
+                process.kill()
+                process.wait()
+        if not news.get("finished"):
+            last_words = output.read_text("utf-8", "replace").strip()[-500:]
+            stopped = f"RenderDoc stopped (status {process.returncode}); run the same command to resume. {last_words}"
+            raise WorkbenchError(f"{Path(job['capture']).name}: {news.get('error', stopped.strip())}")
+
+
+def _bundle_names(args: argparse.Namespace) -> dict[str, tuple[str, ...]]:
+    from workbench.game import open_game
+    from workbench.joins.programs import program_names
+
+    if args.game not in GAMES:
+        raise UsageError(f"--game-folder needs --game {' or '.join(GAMES)}")
+    if args.out.resolve().is_relative_to(args.game_folder.resolve()):
+        raise UsageError("--out is inside the game's folder, which the workbench never writes to")
+    return program_names(open_game(args.game_folder, args.game, args.keys))
+
+
+def _summary(folder: Path) -> str:
+    from workbench.frames import open_frame
+
+    frame = open_frame(folder)
+    unnamed = int((frame.programs["named_by"] == "").sum())
+    lines = [f"Wrote {folder}: {len(frame.events):,} events and {len(frame.programs):,} programs."]
+    if unnamed:
+        lines.append(f"{unnamed:,} programs have no name, and so no default read-back; --game-folder can name them.")
+    if frame.game in GAMES:
+        lines.append(f'Next: souls-workbench run --frames "{folder}"')
+    else:
+        lines.append("The frame is of neither game, so no claim uses it. Open it with workbench.open_frame.")
+    return "\n".join(lines)
+
+
+def _hour(text: str) -> float:
+    if not re.fullmatch(r"\d+(\.\d*)?", text) or float(text) > 24:
+        raise argparse.ArgumentTypeError(f"expected an hour from 0 to 24, such as 8.25, found {text!r}")
+    return float(text)
+
+
+def _note(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not name or not equals:
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, found {text!r}")
+    return name, value
+
+
+def _span(text: str) -> tuple[int, int]:
+    if not (found := re.fullmatch(r"(\d+)-(\d+)", text)):
+        raise argparse.ArgumentTypeError(f"expected FIRST-LAST, such as 100-2500, found {text!r}")
+    return int(found[1]), int(found[2])
