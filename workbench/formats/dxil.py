@@ -67,12 +67,12 @@ class _Module:
         for role, listed in zip(("srv", "uav", "cb", "sampler"), lists, strict=True):
             for node in () if listed is None else self._node(listed):
                 self.budget.spend(0)
-                _, symbol, name, space, slot, count, size = [*self._node(node), None][:7]
+                _, symbol, name, space, slot, count, *more = self._node(node)
                 place = {"name": str(name), "slot": int(slot.number), "space": int(space.number)}
                 if role != "cb":
                     resources.append(place | {"role": role, "count": max(count.number, 0)})
                 elif (struct := self._unwrap(symbol.type)[0]) in self.annotations:
-                    blocks.append(place | {"size": int(size.number), "fields": self._fields(struct, 0)})
+                    blocks.append(place | {"size": int(more[0].number), "fields": self._fields(struct, 0)})
                 else:
                     return None
         return {"blocks": blocks, "resources": resources}

@@ -15,7 +15,7 @@ Place = str | PathLike[str]
 
 
 def open_frame(folder: Place, namer: Namer | None = None) -> Frame:
-    """Open one frame folder. `namer` names the programs that have no debug name; see `joins.programs.namer`."""
+    """Open one frame folder. `namer` names the programs that have no debug name; see `joins.programs`."""
     path = _folder(folder)
     frame = Frame(path, path.name, namer)
     _ = frame.manifest  # a wrong folder is refused here, not at some later question

@@ -79,7 +79,7 @@ class Graph(Tables):
                     continue
                 use = {"reader": key, "resource": binding["resource"], "role": role, "access": _access(role, binding)}
                 use |= {"register": register(role, binding), "name": self._binding_name(event, role, binding)}
-                edges += [use | {"writer": writer, "via": via} for writer, via in writers or [(None, None)]]
+                edges += [use | {"writer": writer, "via": via} for writer, via in writers] or [use | {"writer": None}]
             for role, binding in uses:
                 if _writes(role, binding, states.get(key, {})):
                     earlier = written[binding["resource"]]

@@ -61,7 +61,7 @@ def locate(block: Record, name: str) -> Leaf | None:
         paths = " or ".join(".".join(field["name"] for field in found) for found in (chain, rivals[0]))
         raise UsageError(f"{name} could be {paths}: give more of the name")
     leaf = Leaf("", 0, "", (), ())
-    indices = [[]] * (len(chain) - len(steps)) + [chosen for _, chosen in steps]
+    indices: list[list[int]] = [[]] * (len(chain) - len(steps)) + [chosen for _, chosen in steps]
     for field, chosen in zip(chain[1:], indices[1:], strict=True):
         axis, leaf = len(leaf.shape), _enter(leaf, field)
         for index in chosen:

@@ -10,7 +10,7 @@ or this file with a Python that can import `renderdoc`. Progress and the outcome
 as qrenderdoc has neither a console nor an exit status. docs/captures.md lists the job's other keys.
 """
 
-# ruff: noqa: UP
+# ruff: noqa: UP006, UP031, UP035, UP038, UP045
 
 import bisect
 import collections
@@ -21,10 +21,9 @@ import re
 import struct
 import sys
 import traceback
-from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, Callable, Dict, Iterator, List, Optional, Tuple
 
-Record = dict[str, Any]
+Record = Dict[str, Any]
 rd: Any = None  # the renderdoc module, once `main` has imported it
 
 JOB_VARIABLE = "SOULS_WORKBENCH_EXPORT"
@@ -66,7 +65,7 @@ class Refused(Exception):
     """A failure whose message is written for the user."""
 
 
-def matches(name: str, patterns: list[str]) -> bool:
+def matches(name: str, patterns: List[str]) -> bool:
     return any(re.fullmatch(".*".join(map(re.escape, p.split("*"))), name, re.IGNORECASE) for p in patterns)
 
 
@@ -74,7 +73,7 @@ def sha256(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def key_of(resource_id: Any) -> str | None:
+def key_of(resource_id: Any) -> Optional[str]:
     return str(int(resource_id)) if int(resource_id) else None
 
 
@@ -89,7 +88,7 @@ def embedded_name(code: bytes) -> str:
     """The debug name in a Direct3D program's ILDN part, unless it is only a hash."""
     if code[:4] != b"DXBC":
         return ""
-    for at in struct.unpack_from("<%dI" % struct.unpack_from("<I", code, 28), code, 32):
+    for at in struct.unpack_from("<%dI" % struct.unpack_from("<I", code, 28)[0], code, 32):
         if code[at : at + 4] == b"ILDN":
             (length,) = struct.unpack_from("<H", code, at + 10)
             name = program_name(code[at + 12 : at + 12 + length].decode("utf-8", "replace"))
@@ -123,7 +122,7 @@ def format_name(stored: Any) -> str:
     }.get(kind) or stored.Name()
 
 
-def fields_of(variables: Any) -> list[Record]:
+def fields_of(variables: Any) -> List[Record]:
     fields = []
     for variable in variables:
         kind = variable.type
@@ -151,8 +150,10 @@ class View:
     def __init__(self, resource: Any, format: Any = None, source: Any = None, offset: int = 0, size: int = 0) -> None:
         self.key, self.offset, self.size = key_of(resource), offset, size
         self.format = "" if format is None else format_name(format)
-        self.mip, self.mips = (source.firstMip, source.numMips) if source else (0, 0)
-        self.layer, self.layers = (source.firstSlice, source.numSlices) if source else (0, 0)
+        self.mip = self.mips = self.layer = self.layers = 0  # a count of 0 stands for all the rest
+        if source is not None:
+            self.mip, self.mips = source.firstMip, source.numMips
+            self.layer, self.layers = source.firstSlice, source.numSlices
 
 
 class Pipeline:
@@ -163,10 +164,10 @@ class Pipeline:
         self.common = controller.GetPipelineState()
         self.own = getattr(controller, "Get%sPipelineState" % api)()
 
-    def place(self, stage: Any, role: str, declared: Any) -> tuple[int, int]:
+    def place(self, stage: Any, role: str, declared: Any) -> Tuple[int, int]:
         return declared.fixedBindSetOrSpace, declared.fixedBindNumber
 
-    def constants(self, stage: Any, index: int) -> tuple[View, bytes]:
+    def constants(self, stage: Any, index: int) -> Tuple[View, bytes]:
         """The bound range, and the bytes themselves where no buffer holds them."""
         used = self.common.GetConstantBlock(stage, index, 0).descriptor
         view = View(used.resource, offset=used.byteOffset, size=used.byteSize)
@@ -174,7 +175,7 @@ class Pipeline:
             return view, bytes(self.controller.GetBufferData(used.resource, used.byteOffset, used.byteSize))
         return view, b""
 
-    def elements(self, stage: Any, role: str, index: int, declared: Any) -> list[tuple[int, Any]]:
+    def elements(self, stage: Any, role: str, index: int, declared: Any) -> List[Tuple[int, Any]]:
         """What each element of one declaration holds: a View, or RenderDoc's description of a sampler."""
         getter = {"srv": "GetReadOnlyResources", "uav": "GetReadWriteResources", "sampler": "GetSamplers"}[role]
         return [
@@ -183,7 +184,7 @@ class Pipeline:
             if used.access.index == index and not (role == "sampler" and used.access.type.name == "ImageSampler")
         ]
 
-    def outputs(self) -> tuple[list[View], View]:
+    def outputs(self) -> Tuple[List[View], View]:
         return [self.view(target) for target in self.common.GetOutputTargets()], self.view(self.common.GetDepthTarget())
 
     def view(self, bound: Any) -> View:
@@ -211,7 +212,7 @@ class Pipeline:
             state[prefix + "fail"], state[prefix + "depth_fail"] = face.failOperation.name, face.depthFailOperation.name
         return state
 
-    def blends(self) -> list[Record]:
+    def blends(self) -> List[Record]:
         found = []
         for blend in self.common.GetColorBlends():
             record = {"blend": bool(blend.enabled), "write_mask": blend.writeMask}
@@ -225,20 +226,20 @@ class Pipeline:
 class OldPipeline(Pipeline):
     """Before 1.33 the common state lacks view formats and buffer ranges, so each API's own state is read."""
 
-    def place(self, stage: Any, role: str, declared: Any) -> tuple[int, int]:
+    def place(self, stage: Any, role: str, declared: Any) -> Tuple[int, int]:
         point = self._point(stage, role, declared)
         return point.bindset, point.bind
 
-    def constants(self, stage: Any, index: int) -> tuple[View, bytes]:
+    def constants(self, stage: Any, index: int) -> Tuple[View, bytes]:
         bound = self.common.GetConstantBuffer(stage, index, 0)
         return View(bound.resourceId, offset=bound.byteOffset, size=bound.byteSize), bytes(bound.inlineData)
 
-    def elements(self, stage: Any, role: str, index: int, declared: Any) -> list[tuple[int, Any]]:
+    def elements(self, stage: Any, role: str, index: int, declared: Any) -> List[Tuple[int, Any]]:
         point = self._point(stage, role, declared)
         found = getattr(self, "_" + self.api.lower())(stage, role, point)
         return [(n, bound if role == "sampler" else self.view(bound)) for n, bound in found if 0 <= n < point.arraySize]
 
-    def outputs(self) -> tuple[list[View], View]:
+    def outputs(self) -> Tuple[List[View], View]:
         if self.api != "Vulkan":
             merger = self.own.outputMerger
             return [self.view(target) for target in merger.renderTargets], self.view(merger.depthTarget)
@@ -261,14 +262,14 @@ class OldPipeline(Pipeline):
     def _point(self, stage: Any, role: str, declared: Any) -> Any:
         return getattr(self.common.GetBindpointMapping(stage), DECLARED[role])[declared.bindPoint]
 
-    def _d3d11(self, stage: Any, role: str, point: Any) -> list[tuple[int, Any]]:
+    def _d3d11(self, stage: Any, role: str, point: Any) -> List[Tuple[int, Any]]:
         if role == "uav" and stage != rd.ShaderStage.Compute:
             return list(enumerate(self.own.outputMerger.uavs, self.own.outputMerger.uavStartSlot - point.bind))
         # The members of ShaderStage have aliases, so their names are not to be relied on.
         name = next(name for name in STAGES.values() if getattr(rd.ShaderStage, name) == stage)
         return list(enumerate(getattr(getattr(self.own, name.lower() + "Shader"), role + "s"), -point.bind))
 
-    def _d3d12(self, stage: Any, role: str, point: Any) -> list[tuple[int, Any]]:
+    def _d3d12(self, stage: Any, role: str, point: Any) -> List[Tuple[int, Any]]:
         wanted = {"srv": "ReadOnlyResource", "uav": "ReadWriteResource", "sampler": "Sampler"}[role]
         return [
             (bound.bind - point.bind, bound)
@@ -279,7 +280,7 @@ class OldPipeline(Pipeline):
             for bound in (root.samplers if role == "sampler" else root.views)
         ]
 
-    def _vulkan(self, stage: Any, role: str, point: Any) -> list[tuple[int, Any]]:
+    def _vulkan(self, stage: Any, role: str, point: Any) -> List[Tuple[int, Any]]:
         sets = (self.own.compute if stage == rd.ShaderStage.Compute else self.own.graphics).descriptorSets
         if point.bindset >= len(sets) or point.bind >= len(sets[point.bindset].bindings):
             return []
@@ -291,9 +292,9 @@ class Store:
 
     def __init__(self, folder: str, identity: Record) -> None:
         self.folder, self.identity = folder, identity
-        self.events: dict[int, Record] = {}
-        self.tables: dict[str, Record] = {"programs": {}, "resources": {}}
-        self._fresh: dict[str, Record] = {name: {} for name in self.tables}
+        self.events: Dict[int, Record] = {}
+        self.tables: Dict[str, Record] = {"programs": {}, "resources": {}}
+        self._fresh: Dict[str, Record] = {name: {} for name in self.tables}
         if os.path.exists(self._path(JOURNAL)):
             self._resume()
         elif os.path.exists(folder) and os.listdir(folder):
@@ -358,16 +359,16 @@ class Resources:
         self.all = {key_of(found.resourceId): found for found in controller.GetResources()}
         self.textures = {key_of(found.resourceId): found for found in controller.GetTextures()}
         self.buffers = {key_of(found.resourceId): found for found in controller.GetBuffers()}
-        self.writes: dict[str | None, list[int]] = {}
-        self.written_at: dict[int, list[Any]] = collections.defaultdict(list)
-        self._digests: dict[Any, tuple[str, bool]] = {}
+        self.writes: Dict[Optional[str], List[int]] = {}
+        self.written_at: Dict[int, List[Any]] = collections.defaultdict(list)
+        self._digests: Dict[Any, Tuple[str, bool]] = {}
         for key, found in list(self.textures.items()) + list(self.buffers.items()):
             usages = controller.GetUsage(found.resourceId)
             self.writes[key] = sorted({use.eventId for use in usages if WRITING_USAGE.fullmatch(use.usage.name)})
             for event in self.writes[key]:
                 self.written_at[event].append(found.resourceId)
 
-    def name(self, key: str | None) -> str:
+    def name(self, key: Optional[str]) -> str:
         return self.all[key].name if key in self.all and not self.all[key].autogeneratedName else ""
 
     def binding(self, view: View, role: str) -> Record:
@@ -434,13 +435,13 @@ class Exporter:
         self.api = controller.GetAPIProperties().pipelineType.name
         self.resources = Resources(controller, store)
         self.readbacks = ([] if job.get("no_default_readbacks") else READBACKS) + job.get("readback", [])
-        self._programs: dict[Any, str] = {}
+        self._programs: Dict[Any, str] = {}
 
-    def actions(self) -> list[tuple[Any, Record]]:
+    def actions(self) -> List[Tuple[Any, Record]]:
         """Every action that does work, in order, with the start of its record."""
         found, lists = [], 0
 
-        def walk(actions: Any, markers: list[str]) -> None:
+        def walk(actions: Any, markers: List[str]) -> None:
             nonlocal lists
             for action in actions:
                 flags = action.flags
@@ -490,7 +491,8 @@ class Exporter:
             event["groups"] = list(action.dispatchDimension)
         if self.job.get("programs") and not matches(self.name_of(event), self.job["programs"]):
             return
-        event["bindings"] = bindings = {role: [] for role in DECLARED}
+        bindings: Record = {role: [] for role in DECLARED}
+        event["bindings"] = bindings
         for stage, reflection in reflections.items():
             for role, attribute in DECLARED.items():
                 for index, declared in enumerate(getattr(reflection, attribute)):
@@ -525,7 +527,7 @@ class Exporter:
                     found["resources"].append(dict(place, role=role))
         return found
 
-    def _bindings(self, pipeline: Pipeline, stage: Any, role: str, index: int, declared: Any) -> list[Record]:
+    def _bindings(self, pipeline: Pipeline, stage: Any, role: str, index: int, declared: Any) -> List[Record]:
         space, slot = pipeline.place(stage, role, declared)
         place = dict({"name": declared.name, "slot": slot}, **({"space": space} if space else {}))
         if role == "cb":
@@ -577,7 +579,7 @@ class Exporter:
         calls = [self.resources.chunks[call.chunkIndex] for call in action.events if call.eventId == action.eventId]
         whole = event["kind"] == "mips" or any("CopyResource" in call.name for call in calls)
 
-        def ends(resources: list[Any], part: Any) -> list[Record]:
+        def ends(resources: List[Any], part: Any) -> List[Record]:
             views = [View(resource) for resource in resources if key_of(resource)]
             for view in [] if whole else views:
                 view.mip, view.mips, view.layer, view.layers = part.mip, 1, part.slice, int(event["kind"] != "clear")
@@ -626,7 +628,7 @@ class Exporter:
                     binding["before"] = binding["fingerprint"] = resources.digest(binding, number - 1, True)
 
 
-def clear_value(call: Any) -> list[float]:
+def clear_value(call: Any) -> List[float]:
     """A colour, or depth and stencil, from the arguments of a clearing call."""
     values = []
     for node in descend(call):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
 from workbench import evidence
@@ -60,9 +60,9 @@ def program_names(game: Game) -> dict[str, tuple[str, ...]]:
     return {digest: tuple(found) for digest, found in names.items()}
 
 
-def namer(game_of: Callable[[str], Game]) -> Namer:
+def program_namer(games: Mapping[str, Game]) -> Namer:
     """For `open_frames`. A game's bundles are read only when one of its frames has a program with no debug name."""
-    return lambda name: {} if name == "other" else program_names(game_of(name))
+    return lambda name: program_names(games[name]) if name in games else {}
 
 
 @remembered
