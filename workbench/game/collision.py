@@ -1,0 +1,121 @@
+"""A map's collision as triangles. Elden Ring only.
+
+The meshes have met real files. The binders around them have met only synthetic ones, named as Smithbox expects.
+"""
+
+import re
+from collections.abc import Collection
+from itertools import compress, starmap
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from workbench import evidence
+from workbench.claims.facts import Population
+from workbench.errors import UnsupportedFormat, UsageError, naming
+from workbench.evidence import remembered
+from workbench.formats import binder, collision_mesh, tagfile
+from workbench.formats.collision_mesh import Mesh
+from workbench.game.install import Install
+from workbench.game.layouts import Layouts
+from workbench.models.boxes import rotation_matrix
+
+NO_MESH = "part whose mesh is not in the binder"
+
+
+class _Part(NamedTuple):
+    model: str
+    rotation: np.ndarray
+    position: np.ndarray
+
+
+class Collision(Install):
+    def collision_mesh(self, map: str, *, detail: str = "h", hit_filters: Collection[int] | None = None) -> Mesh:
+        """The collision that a map's layout places: `vertices` in metres in the map's frame, and `triangles`.
+
+        `detail` is the binder's first letter, "h" or "l". `hit_filters` keeps only the parts of some kinds, such as
+        `[8]` for what SoulsFormats calls standard collision; about half of the open world's parts are of other kinds,
+        such as kill planes (15). Without the layout, every mesh of the binder is taken where it lies, which is where
+        the base game's open world places them all.
+
+        Shapes that cannot be decoded, and parts whose mesh the binder lacks, are counted in `undecoded` and make
+        the population incomplete.
+        """
+        map = map.lower()
+        header, body = self._binder_paths(map, detail)
+        files = self.raw(header), self.raw(body)
+        parts = self._collision_parts(map, hit_filters)
+        with naming(f"{self.name}{body}"):
+            mesh = _placed(binder.read_split_binder(*files), parts)
+        if mesh.undecoded:
+            found = ", ".join(f"{count} x {shape}" for shape, count in sorted(mesh.undecoded.items()))
+            self.refuse(body, UnsupportedFormat(f"{self.name}{body}: no triangles for {found}"))
+        return mesh
+
+    def _collision_parts(self, map: str, hit_filters: Collection[int] | None) -> list[_Part] | None:
+        """None if there is no layout to say."""
+        layout = f"/map/mapstudio/{map}.msb.dcx"
+        if not self.has(layout) and hit_filters is None:
+            self._population([layout], "/map/mapstudio/m*", map)
+            return None
+        layouts = cast(Layouts, self)  # a Game is both
+        table = layouts.parts(map).query("kind == 'collision'")
+        positions, degrees = (table[[prefix + axis for axis in "xyz"]].to_numpy(float) for prefix in ("", "rotation_"))
+        kept = [True] * len(table)
+        if hit_filters is not None:
+            kept = [type_data[0] in hit_filters for type_data in layouts.collision_bytes(map)["type_data"]]
+        return list(
+            compress(starmap(_Part, zip(table["model"], rotation_matrix(degrees), positions, strict=True)), kept)
+        )
+
+    def _population(self, wanted: list[str], pattern: str, where: str) -> set[str]:
+        """Like `paths`, for a few named files that the game need not have. `pattern` matches them all."""
+        here = set(filter(self.has, wanted))
+        missing = sorted(self._known(pattern).intersection(wanted) - here)
+        authority, scope = self._authority(pattern)
+        if len(here) < len(wanted) or authority:  # with every name here, no list is needed to say that none is missing
+            scope = f"{where}; {scope}" if scope else where
+            evidence.record(Population(self.name, pattern, len(here), authority, tuple(missing), scope))
+        return here
+
+    @remembered
+    def _known(self, pattern: str) -> frozenset[str]:
+        return frozenset(self._ask("listed", pattern))
+
+    def _binder_paths(self, map: str, detail: str) -> tuple[str, str]:
+        if self.name != "elden-ring":
+            raise UsageError(f"{self.title}'s collision is in an older Havok format, which the workbench does not read")
+        if detail not in ("h", "l") or not re.fullmatch(r"m\d\d(_\d\d){3}", map):
+            raise UsageError(f'expected a map such as "m60_42_36_00" and detail "h" or "l"; found {map!r}, {detail!r}')
+        stem = f"/map/{map[:3]}/{map}/{detail}{map[1:]}"
+        return f"{stem}.hkxbhd", f"{stem}.hkxbdt"
+
+
+def _placed(files: binder.Binder, parts: list[_Part] | None) -> Mesh:
+    """The member `h60_42_36_00_423600.hkx.dcx` is the model `h423600`."""
+    compendium = None
+    for listing in files.matching("*.compendium*")[:1]:
+        data = listing.read()
+        with naming(listing.file_name):
+            compendium = tagfile.read_compendium(data)
+    members = {member.file_name.partition(".")[0][-6:]: member for member in files.matching("*.hkx*")}
+    if parts is None:
+        parts = [_Part(number, np.eye(3), np.zeros(3)) for number in members]
+    models: dict[str, Mesh] = {}
+    meshes, elements = [], 0
+    for part in parts:
+        number = part.model[-6:]
+        if number not in models:
+            models[number] = _model(members.get(number), compendium)
+        elements += models[number].elements
+        collision_mesh.require_room(elements)
+        meshes.append(collision_mesh.moved(models[number], part.rotation, part.position))
+    return collision_mesh.merged(meshes)
+
+
+def _model(member: binder.Member | None, compendium: tagfile.Compendium | None) -> Mesh:
+    if member is None:
+        return collision_mesh.undecoded(NO_MESH)
+    data = member.read()
+    with naming(member.file_name):
+        return collision_mesh.read_collision(data, compendium)
