@@ -1,10 +1,11 @@
 """What can be known of a check's inputs. `workbench.evidence` collects these while a check runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 Origin = Literal["real", "modded", "synthetic"]
 Authority = Literal["archive index", "path list", "manifest", ""]
+Question = Literal["has", "present", "listed", "authority", "obstacle", "definitions", "frames"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Lookup:
     """A question about names was answered. The same question on changed data tells whether a result is stale."""
 
     game: str
-    question: Literal["has", "present", "listed", "frames"]
+    question: Question
     subject: str  # a path or a pattern
     need: str
     answer: str  # a digest of the names that answered; "" for none
@@ -41,6 +42,7 @@ class Population:
     authority: Authority  # who says which files there should be; "" when nobody does
     missing: tuple[str, ...] = ()
     scope: str = ""
+    of: Literal["files", "names", ""] = ""  # "" for a selection that its caller derived from recorded look-ups
 
     @property
     def complete(self) -> bool:
@@ -54,6 +56,7 @@ class Refusal:
     game: str
     path: str
     reason: str
+    state: str = field(default="", compare=False)  # a digest of the file as it was refused
 
 
 Fact = Read | Lookup | Population | Refusal

@@ -1,32 +1,78 @@
 """Where a game's bytes come from, and the pandas and xarray views of them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from os import PathLike
 from pathlib import Path
 
 from workbench.claims.facts import Origin
-from workbench.claims.needs import GAMES
+from workbench.claims.needs import GAMES, NEEDS
 from workbench.errors import UsageError
+from workbench.game.catalogue import Catalogue
 from workbench.game.game import Game
-from workbench.game.keys import Keys
+from workbench.game.identity import EXECUTABLES
+from workbench.game.keys import Keys, Paramdex
 from workbench.game.sources import Folder
 
 __all__ = ["Game", "open_game"]
 
+Place = str | PathLike[str]
+
 
 def open_game(
-    folder: str | PathLike[str],
+    folder: Place,
     game: str,
-    keys: str | PathLike[str] | None = None,
+    keys: Place | None = None,
     *,
+    overlays: Sequence[Place] = (),
+    paramdefs: Place | None = None,
     complete: Collection[str] = (),
 ) -> Game:
-    """Open a game's folder. `game` is "elden-ring" or "sekiro"; `keys` is a folder in the BinderKeys layout."""
+    """Open a game's folder, packed or unpacked. Nothing is ever written to it.
+
+    Parameters
+    ----------
+    folder
+        The folder in Steam's library, its `Game` subfolder, or any folder of unpacked files.
+    game
+        "elden-ring" or "sekiro".
+    keys
+        A folder in the BinderKeys layout, with path lists, keys or both.
+    overlays
+        Mod folders. The first that has a file wins, and all win over the game.
+    paramdefs
+        A Paramdex folder, for params that have no built-in layout.
+    complete
+        Kinds of input, such as "layouts", of which you vouch that an unpacked folder has every file.
+    """
     if game not in GAMES:
         raise UsageError(f"unknown game {game!r}: choose {' or '.join(GAMES)}")
-    root = Path(folder)
+    if isinstance(overlays, str | PathLike) or isinstance(complete, str):
+        raise UsageError("give `overlays` and `complete` as lists")
+    if unknown := set(complete) - set(NEEDS):
+        raise UsageError(f"unknown kind of input {min(unknown)!r} in `complete`: choose from {', '.join(NEEDS)}")
+    loose = _game_folder(_folder(folder))
+    for other, executable in EXECUTABLES.items():
+        if other != game and loose.has(executable) and not loose.has(EXECUTABLES[game]):
+            raise UsageError(f"{folder} holds {GAMES[other]}, not {GAMES[game]}")
+    mods = [
+        Folder(root, f"overlay {rank}: {root.name}", _origin(root, "modded"))
+        for rank, root in enumerate(map(_folder, overlays), 1)
+    ]
+    catalogue = Catalogue(game, loose, mods, Keys(_folder(keys) if keys else None, game), complete)
+    return Game(game, catalogue, Paramdex(_folder(paramdefs), game) if paramdefs else None)
+
+
+def _folder(place: Place) -> Path:
+    root = Path(place).expanduser()
     if not root.is_dir():
         raise UsageError(f"{root} is not a folder")
-    origin: Origin = "synthetic" if (root / "SYNTHETIC").exists() else "real"
-    listed = Keys(Path(keys), game) if keys else None
-    return Game(game, [Folder(root, "loose", origin)], keys=listed, complete=complete, origin=origin)
+    return root.resolve()
+
+
+def _game_folder(root: Path) -> Folder:
+    inner = next((child for child in root.glob("[Gg][Aa][Mm][Ee]") if child.is_dir()), root)
+    return Folder(inner, "loose", _origin(inner, _origin(root, "real")))
+
+
+def _origin(root: Path, otherwise: Origin) -> Origin:
+    return "synthetic" if Folder(root, "", otherwise).has("/synthetic") else otherwise

@@ -1,15 +1,15 @@
 """One game's files, with the pandas and xarray views of them."""
 
 from workbench.game.draw_parameters import DrawParameters
+from workbench.game.identity import Identity
 from workbench.game.layouts import Layouts
 from workbench.game.models import Models
 from workbench.game.packages import Packages
-from workbench.game.params import Params
 from workbench.game.scripts import Scripts
 from workbench.game.terrain import Terrain
 
 
-class Game(Layouts, DrawParameters, Params, Scripts, Packages, Terrain, Models):
+class Game(Layouts, DrawParameters, Identity, Scripts, Packages, Terrain, Models):
     """Nothing is read until a method asks for it. Open one with `workbench.open_game`."""
 
     def __repr__(self) -> str:

@@ -1,60 +1,54 @@
 """A game's files by path, from ordered layers. Every read and look-up is recorded as evidence."""
 
-import fnmatch
 import hashlib
 import warnings
-from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Literal, TypeVar
 
 from workbench import evidence
-from workbench.claims.facts import Authority, Lookup, Origin, Population, Read, Refusal
+from workbench.claims.facts import Authority, Fact, Lookup, Origin, Population, Question, Read, Refusal
 from workbench.claims.needs import GAMES, NEEDS, need_of
-from workbench.errors import FormatError, MissingInput, naming
-from workbench.game.keys import Keys
-from workbench.game.sources import Source, game_path
+from workbench.errors import FormatError, MissingInput, WorkbenchError, naming
+from workbench.formats import dcx, regulation
+from workbench.game.catalogue import Catalogue
+from workbench.game.keys import Paramdex
+from workbench.game.sources import Source, game_path, is_pattern
 
 T = TypeVar("T")
-EXPANSION = "dlc"
+REGULATION = "/regulation.bin"
 
 
 class Install:
-    """In a pattern, `*` stands for any run of characters (slashes too) and `?` for one."""
+    """In a pattern, `*` stands for any run of characters (slashes too) and `?` for one.
 
-    def __init__(
-        self,
-        name: str,
-        sources: Sequence[Source] = (),
-        *,
-        keys: Keys | None = None,
-        complete: Collection[str] = (),
-        origin: Origin = "real",
-    ) -> None:
+    Folders and indexes are listed once, so open the game again to see files that have come or gone.
+    """
+
+    def __init__(self, name: str, catalogue: Catalogue | None = None, paramdex: Paramdex | None = None) -> None:
         self.name, self.title = name, GAMES[name]
-        self.sources = tuple(sources)  # the first that has a file wins
-        self.keys, self.origin = keys, origin
-        self.complete = frozenset(complete)  # kinds of input that the manifest calls complete
+        self.catalogue, self._paramdex = catalogue or Catalogue(name), paramdex
+        self.sources = self.catalogue.sources
+        self.origin: Origin = self.catalogue.loose.origin if self.catalogue.loose else "real"
 
     def raw(self, path: str) -> bytes:
         """A file's bytes as stored."""
         path = game_path(path)
-        source = self._source_of(path)
-        if source is None:
-            self.has(path)
-            raise self._missing(path)
-        with naming(self._where(path)):
-            data = source.read(path)
-        digest = hashlib.sha256(data).hexdigest()
-        evidence.record(Read(self.name, path, need_of(path), digest, source.origin, source.label))
+        with self._noting_obstacles(path):
+            data, read = self._fetch(path)
+        evidence.record(read)
+        if self._is_unchecked(path):
+            warnings.warn(f"{self.title}: using unpacked files, which may be stale, for a locked archive", stacklevel=1)
         return data
 
     def read(self, path: str) -> bytes:
-        """A file's bytes, decompressed."""
-        from workbench.formats import dcx
-
+        """A file's bytes, decrypted and decompressed."""
+        path = game_path(path)
         data = self.raw(path)
-        with naming(self._where(game_path(path))):
-            return dcx.decompress(data)
+        if path == REGULATION:
+            self._ask("obstacle", path)  # the key can come, go or change
+        with naming(self._where(path)):
+            return dcx.decompress(self._decrypted(path, data))
 
     def parse(self, pattern: str, parser: Callable[[bytes], T]) -> dict[str, T]:
         """Parse one file, or every file that matches a pattern, by path.
@@ -77,85 +71,200 @@ class Install:
 
     def refuse(self, path: str, error: FormatError) -> None:
         """Leave an unreadable member out of a population, never silently."""
-        evidence.record(Refusal(self.name, path, str(error)))
+        evidence.record(Refusal(self.name, path, str(error), self._state_of(path)))
         warnings.warn(f"left out {error}", stacklevel=3)
 
     def has(self, path: str) -> bool:
-        """Whether the file is here. In a partial folder, False does not mean that the game lacks it."""
-        path = game_path(path)
-        return bool(self._ask("has", path))
+        """Whether the file is here. In a partial folder, False does not mean that the game lacks it.
+
+        Raises `MissingInput` if it may be in an archive that cannot be opened.
+        """
+        return bool(self._ask_unless_hidden("has", game_path(path)))
+
+    def present(self, pattern: str) -> list[str]:
+        """The files here that match, perhaps none, with no word on whether they are all. Raises as `has` does."""
+        return self._ask_unless_hidden("present", game_path(pattern))
 
     def paths(self, pattern: str) -> list[str]:
-        """The files here that match, sorted. Records whether they are all that the game has."""
+        """The files here that match, sorted; `MissingInput` for none. Records whether they are all the game has."""
         pattern = game_path(pattern)
         present = self._ask("present", pattern)
-        if not present:
-            raise self._missing(pattern)
-        authority, scope = self._authority(pattern)
-        missing = sorted(set(self._ask("listed", pattern)) - set(present)) if authority != "manifest" else []
-        evidence.record(Population(self.name, pattern, len(present), authority, tuple(missing), scope))
+        with self._noting_obstacles(pattern):
+            if not present:
+                raise self._missing(pattern)
+            evidence.record(self._census_fact(pattern, of="files"))
         return present
 
     def listed(self, pattern: str) -> list[str]:
-        """The names that the game is known to have, whether or not the files are here. For claims on names alone."""
+        """The names that the game is known to have, whether or not the files are here. For claims on names alone.
+
+        An empty list proves that there are none. Raises `MissingInput` if nothing lists them in full.
+        """
         pattern = game_path(pattern)
-        names = self._ask("listed", pattern)
-        authority, scope = self._authority(pattern)
+        authority, reason = self._authority(pattern)
         if not authority:
-            raise MissingInput(f"nothing lists {self.title}'s files: {NEEDS['names'].remedy}", "names")
-        evidence.record(Population(self.name, pattern, len(names), authority, scope=scope))
-        return names
+            why = f" ({reason})" if reason else ""
+            raise MissingInput(f"nothing lists {self.title}'s files{why}: {NEEDS['names'].remedy}", "names")
+        evidence.record(self._census_fact(pattern, of="names"))
+        return self._ask("listed", pattern)
+
+    def definitions(self, type_name: str) -> dict[str, bytes]:
+        """The user's Paramdex files that define a param type, by name."""
+        self._ask("definitions", type_name)
+        return self._definitions(type_name)
 
     def answer(self, question: str, subject: str) -> list[str]:
-        """The names that answer a `Lookup`, with nothing recorded."""
-        if question == "has":
-            return [subject] if self._source_of(subject) else []
-        if question == "listed" and need_of(subject) not in self.complete:
-            return _matching((name for names in self._lists.values() for name in names), subject)
-        return _matching((name for source in self.sources for name in source.names), subject)
+        """The lines that answer a `Lookup`, with nothing recorded."""
+        match question:
+            case "has":
+                return [subject] if self.catalogue.source_of(subject) else []
+            case "present":
+                return self.catalogue.present(subject)
+            case "listed":
+                return self.catalogue.listed(subject)
+            case "authority":
+                census = self.catalogue.census(subject)
+                return [census.authority, census.scope]
+            case "definitions":
+                return [hashlib.sha256(data).hexdigest() for data in self._definitions(subject).values()]
+            case "obstacle":
+                return self._obstacle(subject)
+        raise ValueError(f"a game cannot answer {question!r}")
 
-    def _ask(self, question: Literal["has", "present", "listed"], subject: str) -> list[str]:
-        names = self.answer(question, subject)
-        need = "names" if question == "listed" else need_of(subject)
-        evidence.record(Lookup(self.name, question, subject, need, digest_of(names), self.origin))
-        return names
+    def still_true(self, fact: Fact) -> bool:
+        """Whether a fact that an earlier run recorded would be recorded again. Ask it of a newly opened game."""
+        try:
+            match fact:
+                case Read():
+                    return self._fetch(fact.path)[1] == fact
+                case Lookup():
+                    return self._lookup(fact.question, fact.subject, self.answer(fact.question, fact.subject)) == fact
+                case Population(of=""):
+                    return self.catalogue.census(fact.pattern).authority == fact.authority
+                case Population():
+                    return self._census_fact(fact.pattern, of=fact.of) == fact
+                case Refusal():
+                    return self._state_of(fact.path) == fact.state
+        except WorkbenchError:
+            return False
+
+    def _fetch(self, path: str) -> tuple[bytes, Read]:
+        source = self.catalogue.source_of(path)
+        if source is None:
+            raise self._missing(path)
+        with naming(self._where(path)):
+            data = source.read(path)
+        digest = hashlib.sha256(data).hexdigest()
+        return data, Read(self.name, path, need_of(path), digest, source.origin, self._layer(source, path))
+
+    def _decrypted(self, path: str, data: bytes) -> bytes:
+        if path != REGULATION or not regulation.is_encrypted(data):
+            return data
+        keys = self.catalogue.keys
+        try:
+            if plain := regulation.decrypt(data, keys.regulation_key()):
+                return plain
+            reason = f"the key in {keys.place('regulation.txt')} does not fit, or the file is damaged"
+        except MissingInput as error:
+            reason = str(error)
+        raise MissingInput(f"{self.title}'s regulation.bin is encrypted: {reason}", "params")
 
     def _parse(self, path: str, parser: Callable[[bytes], T]) -> T:
         data = self.read(path)
         with naming(self._where(path)):
             return parser(data)
 
-    @cached_property
-    def _lists(self) -> dict[str, frozenset[str]]:
-        return dict(self.keys.path_lists) if self.keys else {}
+    def _definitions(self, type_name: str) -> dict[str, bytes]:
+        return self._paramdex.by_type.get(type_name, {}) if self._paramdex else {}
 
     def _authority(self, pattern: str) -> tuple[Authority, str]:
-        if need_of(pattern) in self.complete:
-            return "manifest", ""
-        return ("path list" if self._lists else ""), ""
+        """Who can say which files match, and the limits of their word."""
+        self._ask("authority", pattern)
+        census = self.catalogue.census(pattern)
+        return census.authority, census.scope
 
-    def _source_of(self, path: str) -> Source | None:
-        return next((source for source in self.sources if source.has(path)), None)
+    def _census_fact(self, pattern: str, *, of: Literal["files", "names", ""]) -> Population:
+        census = self.catalogue.census(pattern)
+        found = self.answer("listed" if of == "names" else "present", pattern)
+        missing = tuple(sorted(set(census.names).difference(found)))
+        return Population(self.name, pattern, len(found), census.authority, missing, census.scope, of)
+
+    def _ask(self, question: Question, subject: str) -> list[str]:
+        try:
+            lines = self.answer(question, subject)
+        except WorkbenchError:
+            evidence.record(Lookup(self.name, question, subject, "", "failed", self.origin))  # never true again
+            raise
+        evidence.record(self._lookup(question, subject, lines))
+        return lines
+
+    def _ask_unless_hidden(self, question: Question, subject: str) -> list[str]:
+        names = self._ask(question, subject)
+        if not names:
+            self._ask("obstacle", subject)
+            if self.catalogue.hidden_by(subject):
+                raise self._missing(subject)
+        return names
+
+    def _lookup(self, question: Question, subject: str, lines: list[str]) -> Lookup:
+        origin, need = self.origin, {"listed": "names", "has": need_of(subject), "present": need_of(subject)}
+        if origin == "real" and question in ("has", "present"):
+            overlays = (overlay for overlay in self.catalogue.overlays if any(map(overlay.has, lines)))
+            origin = next((overlay.origin for overlay in overlays), origin)
+        return Lookup(self.name, question, subject, need.get(question, ""), digest_of(lines), origin)
+
+    @contextmanager
+    def _noting_obstacles(self, subject: str) -> Iterator[None]:
+        try:
+            yield
+        except WorkbenchError:
+            self._ask("present" if is_pattern(subject) else "has", subject)
+            self._ask("obstacle", subject)
+            raise
+
+    def _obstacle(self, subject: str) -> list[str]:
+        """What stands between us and a file's stored bytes, or a pattern's population."""
+        try:
+            if not is_pattern(subject):
+                self._decrypted(subject, self._fetch(subject)[0])
+            elif not self._census_fact(subject, of="files").found:
+                raise self._missing(subject)
+        except WorkbenchError as error:
+            return [str(error)]
+        return []
+
+    def _state_of(self, path: str) -> str:
+        try:
+            return self._fetch(path)[1].sha256
+        except WorkbenchError as error:
+            return digest_of([str(error)])
+
+    def _is_unchecked(self, path: str) -> bool:
+        return bool(self.catalogue.locked(path)) and self.catalogue.source_of(path) is self.catalogue.loose
+
+    def _layer(self, source: Source, path: str) -> str:
+        return f"{source.label}, beside a locked archive" if self._is_unchecked(path) else source.label
 
     def _where(self, path: str) -> str:
-        source = self._source_of(path)
+        source = self.catalogue.source_of(path)
         return f"{self.name}{path} ({source.label})" if source else f"{self.name}{path}"
 
-    def _missing(self, path: str) -> MissingInput:
-        need = need_of(path)
-        if not self.sources:
+    def _missing(self, path: str) -> WorkbenchError:
+        need, loose = need_of(path), self.catalogue.loose
+        if not loose:
             return MissingInput(f"no {self.title} folder was given: pass --{self.name} DIR", need)
+        if problem := self.catalogue.hidden_by(path):
+            return MissingInput(str(problem), need) if isinstance(problem, MissingInput) else FormatError(str(problem))
+        if self.catalogue.is_indexed(path):
+            if is_pattern(path) and not self.catalogue.census(path).authority:
+                return MissingInput(
+                    f"no {path} was found in {self.title}'s archives: give path lists with --keys", need
+                )
+            stale = "; the unpacked copy is stale" if loose.matching(path) else ""
+            return MissingInput(f"{self.title}'s archives have no {path}{stale}", need)
         remedy = f": {NEEDS[need].remedy}" if need else ""
         return MissingInput(f"the {self.title} folder has no {path}{remedy}", need)
 
 
-def is_pattern(path: str) -> bool:
-    return "*" in path or "?" in path
-
-
 def digest_of(names: Sequence[str]) -> str:
     return hashlib.sha256("\n".join(names).encode(errors="replace")).hexdigest()[:16] if names else ""
-
-
-def _matching(names: Iterable[str], pattern: str) -> list[str]:
-    return sorted(set(fnmatch.filter(names, pattern.replace("[", "[[]"))))

@@ -1,5 +1,127 @@
+"""Event scripts, as tables of instructions."""
+
+import re
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from workbench.errors import UsageError, naming
+from workbench.evidence import remembered
+from workbench.formats.emevd import Script, read_script
+from workbench.formats.emevd_signatures import SIGNATURES, Signature
+from workbench.game.event_parameters import EventParameters, Start
 from workbench.game.install import Install
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SUFFIX = ".emevd.dcx"
+_NEVER_LINKED = re.compile(r"m\d\d_\d\d_\d\d_\d\d")
+_PLACE = {"script": "str", "event": "int64", "position": "int64"}
+Row = dict[str, Any]
 
 
 class Scripts(Install):
-    pass
+    """`script` is a name such as "common" or "m11_01_00_00", a pattern, or None for every script."""
+
+    @remembered
+    def instructions(self, script: str | None = None) -> "pd.DataFrame":
+        """One row per instruction: `script`, `event`, `position` in the event, `bank`, `index`, `arguments` (bytes)."""
+        import pandas as pd
+
+        scripts = self._scripts(script or "*")
+        columns: Row = {"script": np.repeat(list(scripts), [len(one.event) for one in scripts.values()])}
+        for name in ("event", "position", "bank", "index"):
+            columns[name] = np.concatenate([getattr(one, name) for one in scripts.values()])
+        return pd.DataFrame(columns | {"arguments": [data for one in scripts.values() for data in one.arguments]})
+
+    @remembered
+    def calls(self, instruction: str, script: str | None = None) -> "pd.DataFrame":
+        """One row for each place where an instruction, such as "2001:4" or "set_time", is written.
+
+        The columns are `script`, `event`, `position`, the arguments by name, `parameterised` and `resolved`. An
+        argument that is a parameter of its event has the value that every start of the event gives it. If the starts
+        disagree or none is found, it is <NA> and `resolved` is False; `started_calls` then shows each start.
+        """
+        key, signature = self._signature(instruction)
+        rows = [place | _agreed([values for _, values in starts]) for place, starts in self._sites(key, script)]
+        return _call_table(rows, signature, {})
+
+    @remembered
+    def started_calls(self, instruction: str, script: str | None = None) -> "pd.DataFrame":
+        """Like `calls`, but a parameterised call has a row for each start, from `caller_script` and `caller_event`."""
+        key, signature = self._signature(instruction)
+        rows = [
+            place | values | {"caller_script": start.script, "caller_event": start.event}
+            for place, starts in self._sites(key, script)
+            for start, values in starts
+        ]
+        return _call_table(rows, signature, {"caller_script": "str", "caller_event": "Int64"})
+
+    @remembered
+    def event(self, script: str, event: int) -> "pd.DataFrame":
+        """One event's instructions in order, with a `name` and a dict `decoded` where the instruction is known.
+
+        Values are resolved as in `calls`, with None for <NA>. A label's number is its `index`.
+        """
+        table = self.instructions(script)
+        table = table[table.event == event]
+        if table.script.nunique() != 1:
+            raise UsageError(f"expected one script {script} with an event {event}, found {table.script.nunique()}")
+        name = table.script.iloc[0]
+        rows = np.flatnonzero(self._scripts(script)[name].event == event).tolist()
+        signatures = [SIGNATURES[self.name].get(f"{b}:{i}") for b, i in zip(table.bank, table["index"], strict=True)]
+        values = [
+            _agreed([values for _, values in self._decoded(name, row, signature, script)]) if signature else None
+            for row, signature in zip(rows, signatures, strict=True)
+        ]
+        names = [signature.name if signature else "" for signature in signatures]
+        return table.assign(name=names, decoded=values).reset_index(drop=True)
+
+    @remembered
+    def _scripts(self, script: str) -> dict[str, Script]:
+        parsed = self.parse(f"/event/{script}{_SUFFIX}", read_script)
+        return {path.removeprefix("/event/").removesuffix(_SUFFIX): one for path, one in parsed.items()}
+
+    @remembered
+    def _event_parameters(self, script: str) -> EventParameters:
+        return EventParameters(self.name, self._scripts(script))
+
+    def _signature(self, instruction: str) -> tuple[str, Signature]:
+        known = SIGNATURES[self.name]
+        for key, signature in known.items():
+            if instruction == key or (instruction == signature.name and signature.arguments):
+                return key, signature
+        choices = ", ".join(f"{key} {signature.name}" for key, signature in known.items() if signature.arguments)
+        raise UsageError(f"{self.title}'s {instruction} is not decoded; `instructions` has its bytes. Known: {choices}")
+
+    def _sites(self, key: str, script: str | None) -> Iterator[tuple[Row, list[tuple[Start, Row]]]]:
+        for name, one in self._scripts(script or "*").items():
+            for row in one.find(*map(int, key.split(":"))):
+                place = {"script": name, "event": one.event[row], "position": one.position[row]}
+                starts = self._decoded(name, row, SIGNATURES[self.name][key], script or "*")
+                yield place | {"parameterised": row in one.bindings}, starts
+
+    def _decoded(self, name: str, row: int, signature: Signature, asked: str) -> list[tuple[Start, Row]]:
+        script = self._scripts(asked)[name]
+        if row in script.bindings:
+            # Any script may start the events of a linked one, so all of them have to be read.
+            starts = self._event_parameters(asked if _NEVER_LINKED.fullmatch(name) else "*").arguments(name, row)
+        else:
+            starts = [Start(tuple(script.arguments[row]))]
+        with naming(f"{self.name}/event/{name}{_SUFFIX}: event {script.event[row]}"):
+            return [(start, signature.decode(start.data)) for start in starts]
+
+
+def _agreed(starts: list[Row]) -> Row:
+    return {name: value if all(other[name] == value for other in starts) else None for name, value in starts[0].items()}
+
+
+def _call_table(rows: list[Row], signature: Signature, extra: dict[str, str]) -> "pd.DataFrame":
+    import pandas as pd
+
+    arguments = {argument.name: "Float32" if argument.code == "f" else "Int64" for argument in signature.arguments}
+    types = _PLACE | arguments | extra | {"parameterised": "bool"}
+    table = pd.DataFrame({name: pd.Series([row[name] for row in rows], dtype=kind) for name, kind in types.items()})
+    return table.assign(resolved=table[list(arguments)].notna().all(axis=1))

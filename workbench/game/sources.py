@@ -1,8 +1,11 @@
-"""The layers that a game's files come from."""
+"""Game paths, patterns of them, and the layers that a game's files come from."""
 
+import fnmatch
 import os
-from collections.abc import Collection
-from functools import cached_property
+import re
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -15,12 +18,26 @@ def game_path(path: str) -> str:
     return "/" + path.strip().lower().replace("\\", "/").lstrip("/")
 
 
+def is_pattern(path: str) -> bool:
+    return "*" in path or "?" in path
+
+
+def literal_start(pattern: str) -> str:
+    return re.split(r"[*?]", pattern, maxsplit=1)[0]
+
+
+def matching(names: Sequence[str], pattern: str) -> list[str]:
+    """Those of the sorted names that match. Only `*` and `?` are special, and case counts on every system."""
+    start = literal_start(pattern)
+    near = names[bisect_left(names, start) : bisect_left(names, start + "\U0010ffff")]
+    return list(filter(re.compile(fnmatch.translate(pattern.replace("[", "[[]"))).match, near))
+
+
 class Source(Protocol):
     label: str  # shown in reports, so never an absolute path
     origin: Origin
 
-    @property
-    def names(self) -> Collection[str]:
+    def matching(self, pattern: str) -> list[str]:
         """The game paths that this layer is known to hold."""
 
     def has(self, path: str) -> bool: ...
@@ -28,31 +45,73 @@ class Source(Protocol):
     def read(self, path: str) -> bytes: ...
 
 
+@dataclass
+class _Listing:
+    """A folder's children by lower-case name. A name has several only where they differ in letter case."""
+
+    files: dict[str, list[str]] = field(default_factory=dict)
+    folders: dict[str, list[tuple[Path, ...]]] = field(default_factory=dict)  # each with the real folders above it
+
+
 class Folder:
-    """Loose files, found in any letter case."""
+    """Loose files, found in any letter case. A subfolder is listed once, when it is first needed."""
 
     def __init__(self, root: Path, label: str, origin: Origin) -> None:
-        self.root, self.label, self.origin = root, label, origin
+        self.root, self.label, self.origin = root.resolve(), label, origin
+        self._listings: dict[str, _Listing] = {}
 
-    @cached_property
-    def names(self) -> dict[str, list[str]]:
-        spellings: dict[str, list[str]] = {}
-        prefix = len(str(self.root))
-        for folder, _, files in os.walk(self.root, followlinks=True):
-            for name in files:
-                file = os.path.join(folder, name)
-                spellings.setdefault(game_path(file[prefix:]), []).append(file)
-        return spellings
+    def matching(self, pattern: str) -> list[str]:
+        return matching(sorted(self._walk("", literal_start(pattern))), pattern)
 
     def has(self, path: str) -> bool:
-        return path in self.names
+        folder, _, name = path.rpartition("/")
+        return name in self._listing(folder).files
+
+    def file(self, path: str) -> Path:
+        """Where a file that is here lies on disk."""
+        folder, _, name = path.rpartition("/")
+        files = self._listing(folder).files[name]
+        if len(files) > 1:
+            twins = " and ".join(sorted(Path(file).relative_to(self.root).as_posix() for file in files))
+            raise FormatError(f"{twins} differ only in letter case; remove one")
+        if not os.path.isfile(files[0]):
+            raise FormatError("cannot be read: it is not a file, or is a link that leads nowhere")
+        return Path(files[0])
 
     def read(self, path: str) -> bytes:
-        first, *others = self.names[path]
-        if others:
-            twins = " and ".join(sorted(os.path.relpath(file, self.root) for file in self.names[path]))
-            raise FormatError(f"{twins} differ only in letter case; remove one")
         try:
-            return Path(first).read_bytes()
+            return self.file(path).read_bytes()
         except OSError as error:
             raise FormatError(f"cannot be read: {error.strerror}") from None
+
+    def _walk(self, folder: str, start: str) -> Iterator[str]:
+        listing = self._listing(folder)
+        yield from (f"{folder}/{name}" for name in listing.files)
+        for name in listing.folders:
+            below = f"{folder}/{name}/"
+            if below.startswith(start) or start.startswith(below):
+                yield from self._walk(below[:-1], start)
+
+    def _listing(self, folder: str) -> _Listing:
+        if folder not in self._listings:
+            parent, _, name = folder.rpartition("/")
+            listing = _Listing()
+            for spelled, *above in self._listing(parent).folders.get(name, ()) if folder else [(self.root,)]:
+                try:
+                    _list_into(listing, spelled, above)
+                except OSError as error:
+                    raise FormatError(f"{folder}/ ({self.label}) cannot be listed: {error.strerror}") from None
+            self._listings[folder] = listing
+        return self._listings[folder]
+
+
+def _list_into(listing: _Listing, folder: Path, above: list[Path]) -> None:
+    real = folder.resolve()
+    if any(other.is_relative_to(real) for other in above):  # a link that leads back up
+        return
+    with os.scandir(folder) as entries:
+        for entry in entries:
+            if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
+                listing.folders.setdefault(entry.name.lower(), []).append((Path(entry.path), *above, real))
+            else:
+                listing.files.setdefault(entry.name.lower(), []).append(entry.path)
