@@ -11,7 +11,7 @@ from workbench.demo.world import World
 from workbench.demo.writers import havok
 from workbench.demo.writers.dcx import compress
 from workbench.errors import FormatError, MissingInput, UsageError
-from workbench.game.keys import FOLDERS
+from workbench.game.keys import ARCHIVES, FOLDERS
 from workbench.game.terrain import save_height_field
 
 FAR, SMALL = "m60_11_09_02", "m60_45_37_00"  # the small tile's centre is at x = z = -128
@@ -50,8 +50,8 @@ def opened(world, tmp_path):
                 )
         lists = tmp_path / f"keys{FOLDERS['elden-ring']}/hash"
         lists.mkdir(parents=True)
-        for archive in ("data0", "data1", "data2", "data3"):
-            (lists / f"{archive}.txt").write_text("\n".join(path for _, path in world.files))
+        for archive in ARCHIVES["elden-ring"]:
+            (lists / f"{archive}.txt").write_text("\n".join(path for _, path in world.files if archive == "data2"))
         return wb.open_game(tmp_path / "game", "elden-ring", keys=tmp_path / "keys" if listed else None)
 
     return open_world
@@ -119,14 +119,30 @@ def test_a_tile_that_the_folder_lacks_is_a_gap_every_time(opened):
 
 def test_without_a_list_the_sea_might_be_a_gap(opened):
     field, gaps = field_and_gaps(opened(listed=False))
-    assert not field.complete and gaps[0].startswith("nothing says that these 30")
+    assert not field.complete and len(gaps) == 1 and gaps[0].startswith("nothing says that these 30")
 
 
-def test_a_missing_layout_leaves_the_meshes_in_place_and_in_doubt(opened):
-    game = opened(without=LAYOUT)
+@pytest.mark.parametrize("listed", [True, False])
+def test_a_field_goes_stale_only_when_its_files_change(opened, tmp_path, listed):
+    def all_still_true():
+        return all(map(wb.open_game(tmp_path / "game", "elden-ring", keys=keys).still_true, facts))
+
+    keys = tmp_path / "keys" if listed else None
+    with evidence.recording() as facts:
+        opened(without=BINDER, listed=listed).height_field(FAR, cell=16)
+    assert all_still_true()
+    (tmp_path / "game" / BINDER).parent.mkdir()
+    (tmp_path / "game" / f"{BINDER}.hkxbhd").touch()
+    assert not all_still_true()
+
+
+@pytest.mark.filterwarnings("ignore:left out")
+@pytest.mark.parametrize(("without", "gap"), [(LAYOUT, "only 14 of 15"), ("map/mapstudio", ".msb.dcx: not here")])
+def test_a_missing_layout_leaves_the_meshes_in_place_and_in_doubt(opened, without, gap):
+    game = opened(without=without)
     field, gaps = field_and_gaps(game)
-    assert at(field, -128, -128).surfaces == 1 and not field.complete and "map layouts" in gaps[0]
-    with pytest.raises(MissingInput, match=SMALL):
+    assert at(field, -128, -128).surfaces == 1 and not field.complete and gap in gaps[0]
+    with pytest.raises(MissingInput, match="mapstudio"):
         game.height_field(FAR, hit_filters=[8])
 
 

@@ -60,7 +60,7 @@ def test_every_kind_of_placement_scores_as_scikit_learn_does(margin):
     trials = [
         *variations(PLANTED, orientation=ORIENTATIONS),
         *variations(PLANTED, bottom=[40, -90, -10], height=[300, 450], order=[None, (1, 2, 0)]),
-        *variations(PLANTED, span=[900, 1100], shift_x=[0, 37], shift_z=[-53]),
+        *variations(PLANTED, span=[900, 1100], shift_x=[0, 38], shift_z=[-53]),
         *variations(PLANTED, upper_bottom=[None, 250, 420], upper_height=[None, 333]),
     ]
     found = score([site], trials, margin)

@@ -5,15 +5,14 @@ The meshes have met real files. The binders around them have met only synthetic 
 
 import re
 from collections.abc import Collection
-from itertools import compress, starmap
+from contextlib import suppress
 from typing import NamedTuple, cast
 
 import numpy as np
 
 from workbench import evidence
 from workbench.claims.facts import Population
-from workbench.errors import UnsupportedFormat, UsageError, naming
-from workbench.evidence import remembered
+from workbench.errors import FormatError, MissingInput, UnsupportedFormat, UsageError, naming
 from workbench.formats import binder, collision_mesh, tagfile
 from workbench.formats.collision_mesh import Mesh
 from workbench.game.install import Install
@@ -55,32 +54,47 @@ class Collision(Install):
     def _collision_parts(self, map: str, hit_filters: Collection[int] | None) -> list[_Part] | None:
         """None if there is no layout to say."""
         layout = f"/map/mapstudio/{map}.msb.dcx"
-        if not self.has(layout) and hit_filters is None:
-            self._population([layout], "/map/mapstudio/m*", map)
+        if not self._is_here(layout) and hit_filters is None:
+            if self._game_has(layout) is not False:
+                self._note_gap(layout, "/map/mapstudio/*.msb.dcx")
             return None
         layouts = cast(Layouts, self)  # a Game is both
-        table = layouts.parts(map).query("kind == 'collision'")
-        positions, degrees = (table[[prefix + axis for axis in "xyz"]].to_numpy(float) for prefix in ("", "rotation_"))
-        kept = [True] * len(table)
+        table = layouts.parts(map)
+        rows = np.flatnonzero(table["kind"].to_numpy() == "collision")
         if hit_filters is not None:
-            kept = [type_data[0] in hit_filters for type_data in layouts.collision_bytes(map)["type_data"]]
-        return list(
-            compress(starmap(_Part, zip(table["model"], rotation_matrix(degrees), positions, strict=True)), kept)
+            rows = rows[[type_data[0] in hit_filters for type_data in layouts.collision_bytes(map)["type_data"]]]
+        position, degrees = (
+            np.array([table[name + axis] for axis in "xyz"], float).T[rows] for name in ("", "rotation_")
         )
+        return [
+            _Part(*part)
+            for part in zip(table["model"].to_numpy()[rows], rotation_matrix(degrees), position, strict=True)
+        ]
 
-    def _population(self, wanted: list[str], pattern: str, where: str) -> set[str]:
-        """Like `paths`, for a few named files that the game need not have. `pattern` matches them all."""
-        here = set(filter(self.has, wanted))
-        missing = sorted(self._known(pattern).intersection(wanted) - here)
-        authority, scope = self._authority(pattern)
-        if len(here) < len(wanted) or authority:  # with every name here, no list is needed to say that none is missing
-            scope = f"{where}; {scope}" if scope else where
-            evidence.record(Population(self.name, pattern, len(here), authority, tuple(missing), scope))
-        return here
+    def _is_here(self, path: str) -> bool:
+        """Unlike `has`, this goes on beside a locked archive, and leaves the doubt to `_game_has`."""
+        try:
+            return self.has(path)
+        except MissingInput:
+            return False
 
-    @remembered
-    def _known(self, pattern: str) -> frozenset[str]:
-        return frozenset(self._ask("listed", pattern))
+    def _game_has(self, path: str) -> bool | None:
+        """Whether a list or an index names the file, or None if nothing tells."""
+        with evidence.recording(pass_on=False) as facts:
+            try:
+                answer = bool(self.listed(path))
+            except MissingInput:
+                answer = None
+        # A population of one for each tile of sea would swamp a report's coverage.
+        evidence.record_all(fact for fact in facts if not isinstance(fact, Population))
+        return answer
+
+    def _note_gap(self, path: str, family: str) -> None:
+        """Record that a file which is needed may be missing, as the incomplete population of all of its kind."""
+        with evidence.recording() as facts, suppress(MissingInput):
+            self.paths(family)
+        if all(fact.complete for fact in facts if isinstance(fact, Population)):
+            self.refuse(path, FormatError(f"{self.name}{path}: not here"))
 
     def _binder_paths(self, map: str, detail: str) -> tuple[str, str]:
         if self.name != "elden-ring":

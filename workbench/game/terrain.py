@@ -55,7 +55,7 @@ class Terrain(Collision):
         A ready file (see `save_height_field`) is used as it is, in place of the collision and whatever the keywords.
         """
         tile = _far_tile(far_tile)
-        if self.has(_ready_path(tile)):
+        if self._is_here(_ready_path(tile)):
             return self._ready_field(tile)
         if not cell > 0 or SMALL_TILE_METRES / cell not in CELL_COUNTS:
             raise UsageError(f"cell must divide a small tile's 256 m into 2 to 512 parts, as 2 does; found {cell}")
@@ -80,33 +80,38 @@ class Terrain(Collision):
 
     def _patches(self, far: Tile, cells: int, detail: str, filters: HitFilters) -> dict[tuple[int, int], _Patch]:
         """The small tiles that can be read, by their row and column."""
-        pattern = f"/map/{far.area}/*/{detail}*.hkxb*"
-        maps = {}
+        patches, failures, gaps = {}, [], []
         for row, tiles in enumerate(far.small_tiles(ring=1)):
             for column, tile in enumerate(tiles):
-                variant = tile._replace(variant=far.variant)
-                exists = any(self.has(p) or p in self._known(pattern) for p in self._binder_paths(variant.name, detail))
-                maps[row, column] = (variant if exists else tile).name
-        wanted = [path for map in maps.values() for path in self._binder_paths(map, detail)]
-        here = self._population(wanted, pattern, f"around {far.name}")
-
-        patches, failures = {}, []
-        for place, map in maps.items():
-            header, body = self._binder_paths(map, detail)
-            if header in here or body in here:
+                map = self._variant_of(tile, far.variant, detail)
+                header, body = self._binder_paths(map, detail)
+                if not self._is_here(header) and not self._is_here(body):
+                    if self._game_has(header) is not False:
+                        gaps.append(header)
+                    continue
                 try:
-                    patches[place] = self._patch(map, cells, detail, filters)
+                    patches[row, column] = self._patch(map, cells, detail, filters)
                 except FormatError as error:
                     failures.append(error)
                     self.refuse(body, error)
+        if failures and not patches:
+            raise failures[0]
         if not patches:
-            raise failures[0] if failures else self._missing(self._binder_paths(maps[1, 1], detail)[0])
+            self.raw(self._binder_paths(far.small_tiles()[0][0].name, detail)[0])  # raises, and says how to get it
+        if gaps:
+            self._note_gap(gaps[0], f"/map/{far.area}/*.hkxb*")
         return patches
+
+    def _variant_of(self, tile: Tile, variant: int, detail: str) -> str:
+        """The variant's name if the game has collision for it, and otherwise the tile's own."""
+        name = tile._replace(variant=variant).name
+        paths = self._binder_paths(name, detail) if variant else ()
+        return name if any(self._is_here(path) or self._game_has(path) for path in paths) else tile.name
 
     @remembered
     def _patch(self, map: str, cells: int, detail: str, filters: HitFilters) -> _Patch:
         header, body = self._binder_paths(map, detail)
-        if self.has(header) != self.has(body):
+        if self._is_here(header) != self._is_here(body):
             raise FormatError(f"{self.name}{body}: expected both halves of a split binder, found one")
         mesh = self.collision_mesh(map, detail=detail, hit_filters=filters)
         steps = np.arange(-(ACROSS - 1) * cells, ACROSS * cells)
