@@ -9,6 +9,7 @@ from workbench import evidence
 from workbench.claims.coverage import Evidence
 from workbench.demo.world import World
 from workbench.demo.writers import havok
+from workbench.demo.writers.archive import pack
 from workbench.demo.writers.dcx import compress
 from workbench.errors import FormatError, MissingInput, UsageError
 from workbench.game.keys import ARCHIVES, FOLDERS
@@ -75,6 +76,15 @@ def test_small_tiles_join_into_one_surface_and_the_sea_is_a_hole(opened):
     assert (field.surfaces == land).all()
     assert at(field, 0, 0).steepness == pytest.approx(np.degrees(np.arctan(0.25)), abs=0.01)
     assert field.complete and not gaps
+
+
+@pytest.mark.parametrize("path_lists", [True, False])
+def test_a_packed_install_gives_the_same_field_and_its_index_vouches_for_the_sea(opened, tmp_path, path_lists):
+    loose, _ = field_and_gaps(opened())
+    pack(tmp_path / "game", tmp_path / "packed", "elden-ring", tmp_path / "packed keys", path_lists=path_lists)
+    packed, gaps = field_and_gaps(wb.open_game(tmp_path / "packed", "elden-ring", keys=tmp_path / "packed keys"))
+    xr.testing.assert_identical(packed, loose)
+    assert not gaps
 
 
 def test_a_mesh_of_the_ring_reaches_over_the_far_tile(world, opened):
