@@ -13,7 +13,7 @@ T = TypeVar("T")
 Facts = dict[Fact, None]  # an ordered set
 
 # Not a context variable: worker threads and later notebook cells must report to the same listeners.
-_listeners: list[Facts] = []
+_listeners: list[Facts] = [{}]
 
 
 def record(*facts: Fact) -> None:
@@ -22,14 +22,17 @@ def record(*facts: Fact) -> None:
 
 def record_all(facts: Iterable[Fact]) -> None:
     """Tell the innermost listener, which passes the facts outwards when it stops."""
-    if _listeners:
-        _listeners[-1].update(dict.fromkeys(facts))
+    _listeners[-1].update(dict.fromkeys(facts))
 
 
-def listen_afresh() -> Facts:
-    """Replace all listeners with one that stays, for whatever a notebook reads outside its checks."""
-    _listeners[:] = [{}]
+def outside_checks() -> Facts:
+    """The outermost listener, which hears whatever a notebook reads outside its checks."""
     return _listeners[0]
+
+
+def start_afresh() -> None:
+    """Forget what was heard, before a kernel takes its next notebook."""
+    _listeners[:] = [{}]
 
 
 @contextmanager

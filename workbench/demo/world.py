@@ -6,6 +6,9 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
+from workbench.demo.writers.gparam import Gparam
+from workbench.demo.writers.msb import Layout
+
 T = TypeVar("T")
 
 
@@ -44,6 +47,13 @@ class World:
         if (game, path) not in self.files:
             self.files[game, path] = new()
         return self.files[game, path]  # type: ignore[return-value]
+
+    def gparam(self, game: str, name: str) -> Gparam:
+        offset = 6.5 if game == "elden-ring" else 0.0
+        return self.document(game, f"/param/drawparam/{name}.gparam.dcx", lambda: Gparam(offset=offset))
+
+    def layout(self, game: str, map: str) -> Layout:
+        return self.document(game, f"/map/mapstudio/{map}.msb.dcx", lambda: Layout(game))
 
     def random(self, subject: str) -> np.random.Generator:
         """A generator seeded by its subject, so that one part's draws never move another's."""

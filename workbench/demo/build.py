@@ -1,0 +1,66 @@
+"""Grows the synthetic world from its parts and writes it out."""
+
+import hashlib
+import importlib
+import pkgutil
+import shutil
+import tempfile
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from workbench.claims.needs import GAMES
+from workbench.datasets import DataSet, GameFolder
+from workbench.game.keys import ARCHIVES, FOLDERS
+from workbench.locations import cache_folder
+
+HERE = Path(__file__).parent
+NOTICE = "Made by souls-workbench from a seed. Nothing here comes from a game.\n"
+
+
+def demo_data(name: str, broken: Sequence[str] = ()) -> DataSet:
+    """The demo, generated on first use into the user's cache."""
+    recipe = [file.read_bytes() for file in sorted(HERE.rglob("*.py"))] + [" ".join(sorted(broken)).encode()]
+    folder = cache_folder("demo") / hashlib.sha256(b"\0".join(recipe)).hexdigest()[:16]
+    if not folder.exists():
+        partial = Path(tempfile.mkdtemp(dir=folder.parent))
+        try:
+            write_demo(partial, broken)
+            partial.rename(folder)
+        except OSError:
+            if not folder.exists():  # otherwise another run got there first
+                raise
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+    return dataset_in(folder, name)
+
+
+def dataset_in(folder: Path, name: str = "demo") -> DataSet:
+    games = {game: GameFolder(str(folder / game)) for game in GAMES}
+    return DataSet(name, games, [str(folder / "frames")], str(folder / "keys"))
+
+
+def write_demo(folder: Path, broken: Collection[str] = (), parts: Sequence[str] = ()) -> set[str]:
+    """Write both games, their path lists and the frames. Returns the claims whose rules the parts can change."""
+    from workbench.demo.world import World
+    from workbench.demo.writers.dcx import compress
+
+    world = World(broken)
+    for part in parts or sorted(module.name for module in pkgutil.iter_modules([str(HERE / "parts")])):
+        world.planted(importlib.import_module(f"workbench.demo.parts.{part}").plant)
+    for (game, path), document in world.files.items():
+        content = document if isinstance(document, bytes) else document.to_bytes()
+        _write(folder / game / path.lstrip("/"), compress(content) if path.endswith(".dcx") else content)
+    for game in GAMES:
+        _write(folder / game / "SYNTHETIC", NOTICE.encode())
+        names = "\n".join(sorted(path for owner, path in world.files if owner == game))
+        for position, archive in enumerate(ARCHIVES[game]):
+            _write(folder / f"keys{FOLDERS[game]}/hash/{archive}.txt", b"" if position else names.encode())
+    (folder / "frames").mkdir(exist_ok=True)
+    for name, sketch in world.frames.items():
+        sketch.write(folder / "frames" / name)
+    return world.breakable
+
+
+def _write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)

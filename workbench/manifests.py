@@ -1,0 +1,122 @@
+"""Manifests: one TOML file per data set. They hold names, builds and hashes, never bytes or absolute paths.
+
+A folder outside the manifest's project goes in `<name>.local.toml` beside it, which stays on the user's machine.
+"""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from workbench import tomlfile
+from workbench.claims.declared import check_table, choose
+from workbench.claims.needs import GAMES, NEEDS
+from workbench.errors import UsageError
+from workbench.locations import bundled, write_whole
+
+FORMAT = 1
+FOLDER = "data_manifests"
+_TOP = {"format": int, "description": str, "keys": str, "paramdefs": str, "frames": list}
+_TOP |= {"frame_hashes": dict, "games": dict, "demo": dict}
+_GAME = {"folder": str, "overlays": list, "complete": list, "build": dict, "hashes": dict}
+
+
+@dataclass(frozen=True)
+class Manifest:
+    name: str
+    description: str = ""
+    keys: str | None = None
+    paramdefs: str | None = None
+    frames: list[str] = field(default_factory=list)
+    frame_hashes: dict[str, str] = field(default_factory=dict)
+    games: dict[str, dict[str, Any]] = field(default_factory=dict)
+    demo: dict[str, Any] | None = None
+
+
+def manifest_files() -> dict[str, Path]:
+    """The manifests that can be named: the packaged ones, and the user's under `./data_manifests`."""
+    files = [file for root in (bundled(FOLDER), Path(FOLDER)) for file in sorted(root.glob("*.toml"))]
+    return {file.stem.lower(): file for file in files if not file.stem.endswith(".local")}
+
+
+def load_manifest(name: str) -> Manifest:
+    """A manifest by name or file, with its paths made absolute."""
+    path = Path(name)
+    if not path.is_file():
+        if path.suffix.lower() == ".toml":
+            raise UsageError(f"{path}: there is no such manifest")
+        known = manifest_files()
+        path = known[choose("data set", name.lower(), known)]
+    content = _read(path)
+    if _local(path).exists():
+        local = _read(_local(path))
+        games = {
+            game: content["games"].get(game, {}) | local["games"].get(game, {})
+            for game in content["games"] | local["games"]
+        }
+        content |= local | {"games": games}
+    return Manifest(path.stem, **content)
+
+
+def save_manifest(manifest: Manifest, path: Path) -> list[Path]:
+    """Write a manifest, and a local file if some folder lies outside the project. Returns what was written."""
+    import tomli_w
+
+    home = path.resolve().parent
+    project = home.parent if home.name == FOLDER else home
+    shared: dict[str, Any] = {"format": FORMAT}
+    local: dict[str, Any] = {}
+
+    def place(within: tuple[str, ...], key: str, value: Any, *, is_path: bool = False) -> None:
+        target = shared
+        if is_path and value:
+            paths = [Path(item) for item in ([value] if isinstance(value, str) else value)]
+            if all(item.is_relative_to(project) for item in paths):
+                relative = [Path(os.path.relpath(item, home)).as_posix() for item in paths]
+                value = relative[0] if isinstance(value, str) else relative
+            else:
+                target = local
+        for table in within if value else ():
+            target = target.setdefault(table, {})
+        if value:
+            target[key] = value
+
+    for key in ("description", "keys", "paramdefs", "frames", "frame_hashes"):
+        place((), key, getattr(manifest, key), is_path=key in ("keys", "paramdefs", "frames"))
+    for game, entry in manifest.games.items():
+        for key, value in entry.items():
+            place(("games", game), key, value, is_path=key in ("folder", "overlays"))
+    write_whole(path, tomli_w.dumps(shared))
+    if not local:
+        _local(path).unlink(missing_ok=True)
+        return [path]
+    write_whole(_local(path), "# Folders on this machine. Do not share this file.\n" + tomli_w.dumps(local))
+    return [path, _local(path)]
+
+
+def _local(path: Path) -> Path:
+    return path.with_suffix(".local.toml")
+
+
+def _read(path: Path) -> dict[str, Any]:
+    def located(text: Any) -> str:
+        if not isinstance(text, str) or not text.strip():
+            raise UsageError(f"a folder is text in quotes, not {text!r}")
+        return str((path.parent / Path(text.strip().replace("\\", "/")).expanduser()).resolve())
+
+    with tomlfile.reading(path, holds_paths=True) as content:
+        version = content.pop("format", FORMAT)
+        if version != FORMAT:
+            raise UsageError(f"its format is {version!r}, and this release reads {FORMAT}")
+        check_table(content, _TOP)
+        check_table(content.get("demo", {}), {"broken": list})
+        for game, entry in content.setdefault("games", {}).items():
+            choose("game", game, GAMES)
+            check_table(entry, _GAME)
+            check_table(entry.get("build", {}), dict.fromkeys(entry.get("build", ()), str))
+            for need in entry.get("complete", ()):
+                choose("kind of input", need, [name for name, kind in NEEDS.items() if kind.patterns])
+        for table in (content, *content["games"].values()):
+            table.update({key: located(table[key]) for key in ("keys", "paramdefs", "folder") if key in table})
+            table.update({key: list(map(located, table[key])) for key in ("frames", "overlays") if key in table})
+        return content

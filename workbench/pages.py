@@ -1,0 +1,44 @@
+"""Renders the HTML templates. Everything put into them is escaped."""
+
+import functools
+from typing import Any
+
+import jinja2
+
+from workbench.claims.declared import PAGES
+from workbench.claims.judge import VERDICTS, Result
+from workbench.claims.needs import GAMES
+from workbench.claims.values import counted, shown
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(**values)
+
+
+def source_of(result: Result) -> str:
+    """The page and section that a claim comes from."""
+    page = PAGES.get(result["page"], result["page"])
+    return ", ".join(filter(None, [page, result["section"] and f"“{result['section']}”"]))
+
+
+def coverage_of(entry: dict[str, Any]) -> str:
+    listed = (
+        f" of {entry['listed']:,} by the {entry['authority']}" if entry["authority"] else "; nothing lists them all"
+    )
+    scope = f" ({entry['scope']})" if entry["scope"] else ""
+    read = f", {entry['read']:,} read" if entry["read"] != entry["found"] else ""
+    return f"{entry['what']}: {entry['found']:,}{listed}{read}{scope}"
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("workbench"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(shown=shown, source=source_of, coverage=coverage_of, counted=counted)
+    environment.globals.update(GAMES=GAMES, VERDICTS=VERDICTS)
+    return environment

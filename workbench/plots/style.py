@@ -1,0 +1,76 @@
+"""The look that all figures share."""
+
+from __future__ import annotations
+
+import base64
+import functools
+import io
+import warnings
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Okabe and Ito's colours, which stay distinct with any colour vision.
+BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY = (
+    "#0072b2",
+    "#e69f00",
+    "#009e73",
+    "#d55e00",
+    "#cc79a7",
+    "#56b4e9",
+    "#8a8f98",
+)
+COLOURS = (BLUE, ORANGE, GREEN, RED, PURPLE, SKY, GREY)
+JAPANESE_FONTS = ("Yu Gothic", "Meiryo", "Hiragino Sans", "Noto Sans CJK JP", "IPAexGothic")
+
+
+def canvas(rows: int = 1, columns: int = 1, *, size: tuple[float, float] = (7, 3.2), **options: Any) -> tuple[Any, Any]:
+    """A figure and its axes, as from `pyplot.subplots`. pyplot does not know it, so it needs no closing."""
+    figure = _figure_class()(figsize=size, dpi=100, layout="constrained")
+    return figure, figure.subplots(rows, columns, **options)
+
+
+def png(figure: Figure) -> bytes:
+    picture = io.BytesIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # one per character, where no Japanese font exists
+        figure.savefig(picture, format="png", metadata={"Software": None})
+    return picture.getvalue()
+
+
+def png_text(figure: Figure) -> str:
+    """A figure as base64. One that pyplot manages is closed, or the notebook would show it twice."""
+    if figure.canvas.manager is not None:
+        from matplotlib import pyplot
+
+        pyplot.close(figure)
+    return base64.b64encode(png(figure)).decode()
+
+
+@functools.cache
+def _figure_class() -> type[Figure]:
+    import matplotlib
+    from matplotlib import font_manager
+    from matplotlib.figure import Figure
+
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    matplotlib.rcParams.update(
+        {
+            "font.family": ["DejaVu Sans", *[name for name in JAPANESE_FONTS if name in installed][:1]],
+            "font.size": 9,
+            "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "axes.titlelocation": "left",
+            "axes.titlesize": 10,
+            "legend.frameon": False,
+            "legend.fontsize": 8,
+        }
+    )
+
+    class Picture(Figure):
+        def _repr_png_(self) -> bytes:
+            return png(self)
+
+    return Picture

@@ -1,0 +1,151 @@
+"""The object that a check writes its findings to."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from workbench.claims.declared import NAME, Declared, choose
+from workbench.claims.findings import Findings
+from workbench.claims.needs import NEEDS
+from workbench.claims.rules import outcomes, score
+from workbench.claims.values import half_step, plain, plain_table
+from workbench.errors import MissingInput
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from workbench.datasets import Data
+    from workbench.frames import Frames
+
+
+class Undecided(Exception):
+    """Ends a check early, when the data cannot tell."""
+
+
+class Claim:
+    """Say what was measured. The verdict and the confidence are derived when the `with` block ends."""
+
+    def __init__(self, declared: Declared, data: Data) -> None:
+        self.declared, self._data = declared, data
+        self.game = data.games[declared.game]
+        self.findings = Findings()
+
+    def __repr__(self) -> str:
+        return f"<claim {self.declared.id} ({self.declared.game}): {self.declared.statement}>"
+
+    @property
+    def frames(self) -> Frames:
+        """The frames of this claim's game."""
+        return self._data.frames.of(self.declared.game)
+
+    def has(self, need: str) -> bool:
+        """Whether there is any input of a kind, for a check that can do without it."""
+        return not self._data.lacks(self.declared.game, choose("need", need, NEEDS))
+
+    def stated(self, name: str) -> Any:
+        """A value that the statement asserts, from `stated` in claims.toml."""
+        return plain(self.declared.stated[choose("stated value", name, self.declared.stated)])
+
+    def printed(self, name: str) -> Any:
+        """A measurement from the page, from `printed` in claims.toml. Using one caps the confidence at Sourced."""
+        self.findings.used_printed = True
+        return plain(self.declared.printed[choose("printed value", name, self.declared.printed)])
+
+    def rounding(self, name: str) -> np.ndarray:
+        """How far each number of a printed value may be from the true one: half a unit of its last digit."""
+        printed = self.declared.printed[choose("printed value", name, self.declared.printed)]
+        return np.vectorize(half_step, otypes=[float])(np.array(printed, dtype=object))
+
+    def rule(
+        self,
+        passed: Any,
+        name: str = "",
+        *,
+        rivals: Mapping[str, Any] | None = None,
+        cases: Any = None,
+        case_by_case: bool = False,
+    ) -> None:
+        """Score a rule.
+
+        Parameters
+        ----------
+        passed
+            True, false or missing for each case: one value, an array, a Series, a DataFrame or a dict.
+        rivals
+            The same for other explanations. Each must fail on a case that the rule passes.
+        cases
+            A table with one row per case. The rows that fail are the report's counterexamples.
+        case_by_case
+            Say so if a failing case refutes the rule whatever other files exist. Otherwise, as in a join, a count
+            or an absence, a failure in an incomplete population leaves the claim undecided.
+        """
+        self.findings.rules.append(score(passed, name, rivals or {}, cases, case_by_case))
+
+    def same(
+        self,
+        name: str,
+        found: Any,
+        expected: Any,
+        *,
+        rivals: Mapping[str, Any] | None = None,
+        case_by_case: bool = False,
+    ) -> None:
+        """A rule that `found` equals `expected`, and not a rival's value. A Series or dict has one case per entry."""
+        found = pd.Series(dict(found), dtype=object) if isinstance(found, Mapping) else found
+        values = plain(found) if isinstance(found, pd.Series) else [plain(found)]
+        cases = pd.DataFrame({"found": pd.Series(values, dtype=object), "expected": [plain(expected)] * len(values)})
+        if isinstance(found, pd.Series):
+            cases.index = found.index
+
+        def equal(target: Any) -> list[bool]:
+            return [value == wanted for wanted in [plain(target)] for value in values]
+
+        scored = {label: equal(rival) for label, rival in (rivals or {}).items()}
+        self.rule(equal(expected), name, rivals=scored, cases=cases, case_by_case=case_by_case)
+
+    def control(self, name: str, passed: Any) -> None:
+        """Something that must be true for the check to mean anything. If it is not, the claim is undecided."""
+        outcome = outcomes(passed).fillna(False)
+        self.findings.controls[name] = self.findings.controls.get(name, True) and bool(len(outcome) and outcome.all())
+
+    def figure(self, name: str, value: Any) -> None:
+        """A measured value, compared with the one of that name in claims.toml, if any. None means "not in this data"."""
+        if name in self.findings.figures:
+            raise ValueError(f"the figure {name!r} was already given")
+        is_labelled = isinstance(value, pd.Series) and isinstance(self.declared.figure(name)[0], dict | None)
+        self.findings.figures[name] = plain(value.to_dict() if is_labelled else value)
+
+    def fit(self, name: str, value: Any, interval: Any = None) -> None:
+        """A parameter that was fitted to the data. It caps the confidence at Inferred."""
+        self.findings.fits.append({"name": name, "value": plain(value), "interval": plain(interval)})
+
+    def assume(self, text: str) -> None:
+        """Something unpublished that the check takes for granted. It caps the confidence at Inferred."""
+        self.findings.assumed.append(text)
+
+    def note(self, text: str) -> None:
+        self.findings.notes.append(text)
+
+    def table(self, name: str, rows: pd.DataFrame | pd.Series, title: str = "") -> None:
+        """A table for the report. `souls-workbench tables` writes it as `<analysis>.<name>`."""
+        if not NAME.fullmatch(name):
+            raise ValueError(f"a table's name is lower-case letters, digits and hyphens, not {name!r}")
+        title = title or name.replace("-", " ").capitalize()
+        self.findings.tables.append({"name": name, "title": title, **plain_table(rows)})
+
+    def plot(self, figure: Figure, caption: str = "") -> None:
+        from workbench.plots.style import png_text
+
+        self.findings.plots.append({"caption": caption, "png": png_text(figure)})
+
+    def undecided(self, reason: str) -> NoReturn:
+        """End the check: the data is here, but cannot tell."""
+        raise Undecided(reason)
+
+    def missing(self, need: str, reason: str) -> NoReturn:
+        """End the check: an input is missing. The reason says what it is and how to get it."""
+        raise MissingInput(reason, choose("need", need, NEEDS))
