@@ -1,0 +1,84 @@
+"""`report.md`, and Markdown in which the user's text stays text."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from workbench.claims.judge import VERDICTS, Result
+from workbench.claims.needs import GAMES
+from workbench.claims.values import shown
+from workbench.pages import coverage_of, source_of
+from workbench.reports import results
+from workbench.reports.results import Run
+
+MAX_ROWS = 20
+# An underscore between letters or digits is no emphasis, and game names are full of them.
+_MARKUP = re.compile(r"[\\`*\[\]<>|~$&{}]|(?<![^\W_])_|_(?![^\W_])|^[#+=-](?=[\s#=-])|:(?=//|[a-z])")
+
+
+def text(value: Any) -> str:
+    """A value on one line, with everything that Markdown or HTML would act on escaped."""
+    return _MARKUP.sub(lambda found: "\\" + found[0], " ".join(shown(value).split()))
+
+
+def table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    lines = [list(map(text, columns)), ["---"] * len(columns), *(list(map(text, row)) for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {text(line)}" for line in lines)
+
+
+def document(blocks: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def markdown_report(run: Run) -> str:
+    blocks = [f"# Claims checked on {text(run['data']['name'])}"]
+    blocks += [f"> **{text(warning)}**" for warning in results.warnings_of(run)]
+    blocks.append(bullets(results.data_lines(run)))
+    counts = results.tally(run["claims"])
+    blocks.append(table(["Verdict", "Claims", "Meaning"], [(name, counts[name], VERDICTS[name]) for name in VERDICTS]))
+    if first := results.headlines(run):
+        rows = [(claim["verdict"], claim["id"], GAMES[claim["game"]], claim["reason"]) for claim in first]
+        blocks += ["## What was refuted or moved", table(["Verdict", "Claim", "Game", "Reason"], rows)]
+    if unlocks := results.run_unlocks(run):
+        waiting = [(entry["what"], entry["claims"], entry["how"]) for entry in unlocks]
+        blocks += ["## Missing inputs", table(["Input", "Claims waiting", "How to get it"], waiting)]
+    for analysis in run["analyses"]:
+        blocks += [f"## {text(analysis['title'])}", text(analysis["summary"])]
+        blocks.append(f"[Executed notebook]({analysis['notebook']})")
+        blocks += [block for claim in run["claims"] if claim["analysis"] == analysis["name"] for block in _claim(claim)]
+    return document([*blocks, "## Versions", text(run["versions"])])
+
+
+def _claim(claim: Result) -> list[str]:
+    origin = "" if claim["origin"] == "real" else f" From {claim['origin']} data."
+    levels = f"Published: {claim['published_confidence'] or 'no level'}. Earned: {claim['confidence'] or 'none'}."
+    blocks = [
+        f"### {text(claim['id'])} ({GAMES[claim['game']]}): {claim['verdict']}",
+        text(claim["statement"]),
+        f"{text(claim['reason'])} {levels}{origin}",
+    ]
+    if any(figure["found"] is not None for figure in claim["figures"]):
+        rows = [(f["name"], f["printed"], f["found"], f["agrees"]) for f in claim["figures"]]
+        blocks.append(table(["Figure", "Published", "Found", "Agrees"], rows))
+    scores = []
+    for rule in claim["rules"]:
+        scores.append(
+            (rule["name"] or "the rule", rule["cases"] - rule["failed"] - rule["unknown"], rule["cases"], None)
+        )
+        scores += [(f"rival: {r['name']}", r["passed"], r["cases"], r["separating"]) for r in rule["rivals"]]
+    if scores:
+        blocks.append(table(["Rule and rivals", "Right on", "Cases", "Loses on"], scores))
+    for rule in claim["rules"]:
+        if failing := rule["counterexamples"]:
+            heading = "Counterexamples" if claim["verdict"] == "refuted" else "Failing cases"
+            blocks += [f"{heading} ({failing['total']}):", table(failing["columns"], failing["rows"][:MAX_ROWS])]
+    remarks = [f"Control {'passed' if passed else 'failed'}: {name}" for name, passed in claim["controls"].items()]
+    remarks += [f"Fitted {fit['name']}: {shown(fit['value'])}" for fit in claim["fits"]]
+    remarks += [f"Assumed: {assumption}" for assumption in claim["assumed"]]
+    remarks += claim["notes"] + [coverage_of(entry) for entry in claim["coverage"][:MAX_ROWS]]
+    remarks += [f"Source: {source}" for source in [source_of(claim)] if source]
+    return [*blocks, bullets(remarks), *(f"![{text(plot['caption'])}]({plot['file']})" for plot in claim["plots"])]

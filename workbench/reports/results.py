@@ -1,0 +1,105 @@
+"""`results.json`: reading it back, and the sums that every report opens with."""
+
+import json
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from workbench.claims.judge import VERDICTS, Result
+from workbench.claims.needs import GAMES, NEEDS
+from workbench.errors import UsageError
+
+FORMAT = 1
+Run = dict[str, Any]
+SYNTHETIC = "Made from synthetic data: it says nothing about the games, and earns no confidence level."
+
+
+def load_run(path: Path) -> Run:
+    """A run folder, or its `results.json`."""
+    file = path / "results.json" if path.is_dir() else path
+    try:
+        run = json.loads(file.read_bytes())
+    except OSError as error:
+        raise UsageError(f"{file}: cannot be read: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{file}: not a run's results: {error}") from None
+    if not isinstance(run, dict) or "format" not in run:
+        raise UsageError(f"{file}: not a run's results")
+    if run["format"] != FORMAT:
+        raise UsageError(f"{file}: its format is {run['format']!r}, and this release reads {FORMAT}")
+    if lacking := [key for key in ("data", "analyses", "claims", "input_sets") if key not in run]:
+        raise UsageError(f"{file}: not a run's results: it has no {lacking[0]!r}")
+    return run
+
+
+def tally(claims: Iterable[Result]) -> dict[str, int]:
+    counts = Counter(claim["verdict"] for claim in claims)
+    return {verdict: counts[verdict] for verdict in VERDICTS}
+
+
+def headlines(run: Run) -> list[Result]:
+    """The claims that a reader should see first."""
+    return [claim for kind in ("error", "refuted", "differs") for claim in run["claims"] if claim["verdict"] == kind]
+
+
+def unlocks(lacking: Iterable[tuple[str, Iterable[str]]]) -> list[dict[str, Any]]:
+    """From each claim's game and missing inputs, what to supply first: `claims` wait for it, `alone` for it alone."""
+    waiting, alone = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+    for game, needs in lacking:
+        keys = [(game, need) for need in needs if need in NEEDS]
+        if (game, "instructions") not in keys:  # nothing that a user supplies would unlock those
+            waiting.update(keys)
+            alone.update(keys if len(keys) == 1 else [])
+    return [
+        {
+            "what": f"{GAMES[game]}: {NEEDS[need].title}",
+            "how": NEEDS[need].remedy,
+            "claims": n,
+            "alone": alone[game, need],
+        }
+        for (game, need), n in waiting.most_common()
+    ]
+
+
+def run_unlocks(run: Run) -> list[dict[str, Any]]:
+    return unlocks((claim["game"], claim["missing"]) for claim in run["claims"])
+
+
+def warnings_of(run: Run) -> list[str]:
+    """What a reader must know before trusting anything else on the page."""
+    data, origins = run["data"], Counter(claim["origin"] for claim in run["claims"])
+    warnings = []
+    if data["synthetic"]:
+        warnings.append(SYNTHETIC)
+    elif origins["synthetic"]:
+        warnings.append(f"{origins['synthetic']} results come from synthetic data, and earn no confidence level.")
+    if origins["modded"]:
+        warnings.append(f"{origins['modded']} results come from modded files, not from the retail game.")
+    warnings += [notice for game in data["games"].values() for notice in game["notices"]]
+    if changed := data["changed"]:
+        warnings.append(f"Inputs that differ from the manifest's record ({len(changed)}): {first_few(changed)}.")
+    if unreadable := sorted({reason for claim in run["claims"] for reason in claim["unreadable"]}):
+        warnings.append(f"Unreadable files ({len(unreadable)}): {first_few(unreadable, '; ')}.")
+    for analysis in run["analyses"]:
+        warnings += [f"{analysis['name']}: {problem}" for problem in analysis["problems"]]
+        if changed := [f"{name}={analysis['parameters'][name]!r}" for name in analysis["changed_parameters"]]:
+            warnings.append(f"{analysis['name']} ran with {', '.join(changed)}.")
+    return warnings
+
+
+def data_lines(run: Run) -> list[str]:
+    """One line for each game, and one for the frames."""
+    lines = []
+    for game, entry in run["data"]["games"].items():
+        build = ", ".join(f"{key.replace('_', ' ')} {value}" for key, value in entry["build"].items())
+        details = [entry["label"], build, "files from " + ", ".join(entry["layers"])]
+        if entry["complete"]:
+            details.append(f"complete by the manifest's word: {', '.join(entry['complete'])}")
+        lines.append(f"{GAMES[game]}: {'; '.join(filter(None, details))}.")
+    frames = run["data"]["frames"]
+    return [*lines, f"Frames ({len(frames)}): {first_few(frames, limit=8)}." if frames else "No frames."]
+
+
+def first_few(items: list[str], separator: str = ", ", limit: int = 3) -> str:
+    return separator.join(items[:limit]) + (f" and {len(items) - limit} more" if len(items) > limit else "")

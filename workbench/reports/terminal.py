@@ -1,0 +1,39 @@
+"""Plain-text summaries."""
+
+import textwrap
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from workbench.claims.values import shown
+from workbench.reports import results
+from workbench.reports.results import Run
+
+MAX_HEADLINES = 20
+WIDTH = 118
+
+
+def columns(rows: Iterable[Sequence[Any]]) -> list[str]:
+    cells = [[shown(value) for value in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
+
+
+def unlock_lines(unlocks: Iterable[dict[str, Any]]) -> list[str]:
+    rows = [(u["what"], f"{u['claims']} claims ({u['alone']} need nothing else)", u["how"]) for u in unlocks]
+    return [f"  {line}" for line in columns(rows)]
+
+
+def summary(run: Run) -> str:
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in results.tally(run["claims"]).items() if count)
+    lines = [f"{len(run['claims'])} results on {run['data']['name']}: {counts}", *results.warnings_of(run)]
+    if first := results.headlines(run):
+        lines.append("")
+        for claim in first[:MAX_HEADLINES]:
+            # An error's reason names the file or the cell, so it is never cut.
+            reason = claim["reason"] if claim["verdict"] == "error" else textwrap.shorten(claim["reason"], WIDTH)
+            lines += [f"{claim['verdict']:8} {claim['id']} ({claim['game']})", f"{'':8} {reason}"]
+        if len(first) > MAX_HEADLINES:
+            lines.append(f"... and {len(first) - MAX_HEADLINES} more in the report")
+    if unlocks := results.run_unlocks(run):
+        lines += ["", "Inputs that would unlock the most claims:", *unlock_lines(unlocks[:4])]
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Runs notebooks through papermill, and knows which results are stale."""

@@ -1,0 +1,110 @@
+"""Runs one notebook through papermill and gives every declared claim a verdict."""
+
+import contextlib
+import json
+import logging
+from typing import Any
+
+import nbformat
+import papermill
+from nbclient.exceptions import CellExecutionError, DeadKernelError
+from papermill.clientwrap import PapermillNotebookClient
+from papermill.engines import Engine, papermill_engines
+
+from workbench.claims.coverage import Evidence
+from workbench.claims.findings import Findings
+from workbench.claims.judge import Result, judge
+from workbench.errors import WorkbenchError
+from workbench.runner import inside
+from workbench.runner.jobs import Job, Outcome
+from workbench.runner.kernel import Kernel
+from workbench.runner.privacy import without_paths
+
+logging.getLogger("papermill").setLevel(logging.CRITICAL)  # it warns of parameters that its inspector cannot read
+
+
+class _Client(PapermillNotebookClient):
+    problems: list[str]
+
+    def papermill_execute_cells(self) -> None:
+        for index, cell in enumerate(self.nb.cells):
+            try:
+                self.execute_cell(cell, index, execution_count=self.code_cells_executed + 1)
+            except CellExecutionError as error:
+                self.problems.append(f"Cell {index + 1} of the notebook failed: {error.ename}: {error.evalue}")
+                # A check's cell costs only that check. Any other may have left wrong values for all that follow.
+                if ".claim(" not in cell.source:
+                    return
+
+
+class _Engine(Engine):
+    @classmethod
+    def execute_managed_notebook(cls, nb_man: Any, kernel_name: str, **options: Any) -> None:
+        kernel, ran = options["kernel"], options["ran"]
+        client = _Client(nb_man, km=kernel.manager, timeout=None, iopub_timeout=60, record_timing=False)
+        client.kc, client.problems = kernel.client, options["problems"]
+        ran.cells = nb_man.nb.cells
+        client.execute()
+
+
+papermill_engines.register("souls-workbench", _Engine)
+
+
+def execute(job: Job, kernel: Kernel) -> Outcome:
+    exchange = kernel.exchange
+    order = {"folder": str(job.analysis.folder), "data": job.dataset.to_json(), "watch": not job.packaged}
+    (exchange / inside.JOB).write_bytes(json.dumps(order).encode())
+    (exchange / inside.RESULTS).write_bytes(b"")
+    (exchange / inside.FACTS).write_bytes(b"{}")
+    notebook, problems = _cleared(job), list[str]()
+    try:
+        kernel.call("begin")
+        with contextlib.suppress(papermill.PapermillExecutionError):  # the engine has noted each failed cell
+            papermill.execute_notebook(
+                notebook,
+                None,
+                job.injected,
+                engine_name="souls-workbench",
+                kernel_name="python3",
+                language="python",
+                progress_bar=False,
+                kernel=kernel,
+                ran=notebook,
+                problems=problems,
+            )
+        kernel.call("finish")
+    except DeadKernelError:
+        problems.append("The notebook's kernel died, perhaps for lack of memory.")
+    except WorkbenchError as error:
+        problems.append(str(error))
+    handed_in = [json.loads(line) for line in (exchange / inside.RESULTS).read_bytes().split(b"\n")[:-1]]
+    journal = json.loads((exchange / inside.FACTS).read_bytes())
+    for cell in notebook.cells:
+        cell.metadata.pop("papermill", None)
+    results = every_verdict(job, handed_in, problems)
+    results, problems, shared = without_paths([results, problems, notebook], job)
+    return Outcome(results, problems, shared, "", journal.get("facts", []), journal.get("files", {}))
+
+
+def every_verdict(job: Job, handed_in: list[Result], problems: list[str]) -> list[Result]:
+    """One result per declared claim, in the order of `claims.toml`."""
+    results = []
+    for claim in job.analysis.claims:
+        own = [result for result in handed_in if (result["id"], result["game"]) == (claim.id, claim.game)]
+        if len(own) != 1:
+            silence = " ".join(problems) or "The notebook has no check for this claim."
+            reason = f"The notebook checks this claim {len(own)} times; give it one block." if own else silence
+            own = [judge(claim, Findings(error=reason), Evidence())]
+        results += own
+    return results
+
+
+def _cleared(job: Job) -> Any:
+    notebook = nbformat.from_dict(job.notebook)
+    notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.get("tags", ())]
+    for cell in notebook.cells:
+        cell.source = "".join(cell.source)
+        if cell.cell_type == "code":
+            cell.outputs, cell.execution_count = [], None
+    notebook.metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
+    return notebook

@@ -1,0 +1,86 @@
+"""Puts a run's files into its folder without losing the run that was there."""
+
+import json
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from filelock import FileLock
+
+from workbench.datasets import DataSet
+from workbench.errors import UsageError
+from workbench.locations import write_whole
+
+RESULTS = "results.json"
+HISTORY = "history"
+OWNED = ("executed", "plots", "report.html", "report.md", RESULTS)  # results.json last: it marks a whole run
+_MARK, _STAGING = ".souls-workbench", ".staging"
+
+
+def refuse_game_folder(out: Path, dataset: DataSet) -> None:
+    for folder in dataset.game_folders:
+        if out.resolve().is_relative_to(folder):
+            raise UsageError(f"{out} is inside a game folder, where the workbench never writes: choose another place")
+
+
+def check_destination(out: Path, dataset: DataSet) -> None:
+    """Refuse a folder where a run would replace files that no run wrote."""
+    refuse_game_folder(out, dataset)
+    if out.is_file():
+        raise UsageError(f"{out} is a file, not a folder")
+    if not (out / _MARK).exists() and _stored(out).get("tool") != "souls-workbench":
+        for name in OWNED:
+            if (out / name).exists():
+                raise UsageError(f"{out / name} was not written by a run: choose another --out")
+    out.mkdir(parents=True, exist_ok=True)
+    (out / _MARK).write_text("A run folder of souls-workbench.\n", encoding="utf-8")
+
+
+def holds_run(out: Path, digest: str, names: list[str]) -> bool:
+    """Whether the folder already has this very run, whole."""
+    return _stored(out).get("digest") == digest and all((out / name).exists() for name in names)
+
+
+def publish(out: Path, files: Mapping[str, bytes | str]) -> Path | None:
+    """Write a run. Returns the folder under `history` that the earlier run went to, if there was one."""
+    with FileLock(out / f"{_MARK}.lock"):
+        staging = out / _STAGING
+        shutil.rmtree(staging, ignore_errors=True)
+        try:
+            for name, content in files.items():
+                write_whole(staging / "new" / name, content)
+            earlier = _archive(out, staging / "old")
+            # From here on the earlier run is safe in the history, so an interruption loses nothing.
+            for name in reversed(OWNED):
+                if (out / name).exists():
+                    (out / name).rename(staging / name)
+            for name in OWNED:
+                if (staging / "new" / name).exists():
+                    (staging / "new" / name).rename(out / name)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)
+    return earlier
+
+
+def _archive(out: Path, copy: Path) -> Path | None:
+    present = [out / name for name in OWNED if (out / name).exists()]
+    if not present:
+        return None
+    copy.mkdir()
+    for path in present:
+        (shutil.copytree if path.is_dir() else shutil.copy2)(path, copy / path.name)
+    moment = "".join(filter(str.isalnum, str(_stored(out).get("created", "unfinished"))))
+    (out / HISTORY).mkdir(exist_ok=True)
+    target, number = out / HISTORY / moment, 1
+    while target.exists():
+        number += 1
+        target = target.with_name(f"{moment}-{number}")
+    return copy.rename(target)
+
+
+def _stored(out: Path) -> dict[str, object]:
+    try:
+        content = json.loads((out / RESULTS).read_bytes())
+    except (OSError, ValueError):
+        return {}
+    return content if isinstance(content, dict) else {}

@@ -1,0 +1,98 @@
+"""The runner's side within a kernel. The two sides talk through files in a private folder."""
+
+import functools
+import hashlib
+import json
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from workbench import evidence
+from workbench.catalogue import load_analysis
+from workbench.claims.judge import Result
+from workbench.datasets import Data, DataSet
+from workbench.locations import PACKAGE, cache_folder
+
+EXCHANGE = "SOULS_WORKBENCH_EXCHANGE"
+JOB, RESULTS, FACTS = "job.json", "results.jsonl", "facts.json"
+_opened: set[str] = set()
+
+
+def begin() -> None:
+    """Make the kernel ready for the notebook that the job names."""
+    from IPython import get_ipython
+
+    from workbench import notebook
+
+    job = json.loads(_exchange(JOB).read_bytes())
+    get_ipython().reset(new_session=True)
+    os.chdir(job["folder"])
+    evidence.start_afresh()
+    data = _data(job["data"])
+    data.asked.clear()
+    notebook.assignment = notebook.Assignment(load_analysis(Path()), data, _hand_in)
+    if job["watch"]:
+        sys.addaudithook(_watch)
+
+
+def finish() -> None:
+    """Write down everything that the notebook's results depend on."""
+    from workbench import notebook
+
+    assert notebook.assignment
+    facts = evidence.outside_checks() | notebook.assignment.data.asked
+    for study in notebook.assignment.studies:
+        facts |= study.facts
+    dataset = notebook.assignment.data.dataset
+    covered = [sys.prefix, sys.base_prefix, PACKAGE, cache_folder("results").parent, os.environ[EXCHANGE], "/proc"]
+    covered += [*dataset.game_folders, *dataset.frames, *(path for path in sys.path if "-packages" in path)]
+    own = [path for path in list(_opened) if not any(Path(path).is_relative_to(root) for root in covered)]
+    journal = {
+        "facts": [[type(fact).__name__, asdict(fact)] for fact in facts],
+        "files": {path: state_of(path) for path in own if "__pycache__" not in path},
+    }
+    _exchange(FACTS).write_bytes(json.dumps(journal).encode())
+
+
+def state_of(path: str) -> str:
+    """A digest of a file's bytes or of a folder's names; "" if there is neither."""
+    try:
+        if os.path.isdir(path):
+            names = sorted(name for name in os.listdir(path) if not name.startswith((".", "__pycache__")))
+            return hashlib.sha256(json.dumps(names).encode()).hexdigest()
+        if not os.path.isfile(path):
+            return ""
+        with open(path, "rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return ""
+
+
+@functools.cache
+def _data(dataset: str) -> Data:
+    """Notebooks that share a kernel share what was parsed."""
+    return Data(DataSet.from_json(dataset))
+
+
+def _watch(event: str, arguments: tuple[Any, ...]) -> None:
+    """A user's notebook may read files of its own, such as a CSV or a module. Its results depend on those too."""
+    if event in ("open", "os.listdir", "os.scandir", "import"):
+        path = arguments[1] if event == "import" else arguments[0]
+        writing = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR)
+        if isinstance(path, str | os.PathLike) and not writing:
+            name = os.path.abspath(path)
+            # A module's source is not opened when its compiled copy is fresh.
+            source = Path(name).parent.parent / f"{Path(name).name.partition('.')[0]}.py"
+            _opened.add(str(source) if name.endswith(".pyc") else name)
+
+
+def _hand_in(result: Result) -> None:
+    # Appended at once, so that a kernel that dies later loses nothing.
+    with _exchange(RESULTS).open("ab") as file:
+        file.write(json.dumps(result).encode() + b"\n")
+
+
+def _exchange(name: str) -> Path:
+    return Path(os.environ[EXCHANGE], name)

@@ -1,0 +1,72 @@
+"""One analysis to run on one data set, checked before any kernel starts, and what comes of it."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from workbench.catalogue import Analysis
+from workbench.claims.judge import Result
+from workbench.datasets import DataSet
+from workbench.errors import UsageError
+from workbench.locations import bundled
+from workbench.runner.parameters import Parameter, assign, declared_parameters
+
+
+@dataclass(frozen=True)
+class Job:
+    analysis: Analysis
+    dataset: DataSet
+    notebook: dict[str, Any]
+    declared: dict[str, Parameter]
+    parameters: dict[str, Any]
+
+    @property
+    def injected(self) -> dict[str, Any]:
+        return {name: value for name, value in self.parameters.items() if value != self.declared[name].default}
+
+    @property
+    def packaged(self) -> bool:
+        return self.analysis.folder.parent == bundled("analyses").resolve()
+
+
+@dataclass
+class Outcome:
+    results: list[Result]
+    problems: list[str]  # cells that failed
+    notebook: dict[str, Any]
+    page: str  # the executed notebook as HTML
+    facts: list[Any] = field(default_factory=list)
+    files: dict[str, str] = field(default_factory=dict)  # other files that the notebook opened, with their digests
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.problems) or any(result["verdict"] == "error" for result in self.results)
+
+
+def plan(analyses: Sequence[Analysis], dataset: DataSet, settings: Sequence[str] = ()) -> list[Job]:
+    notebooks = {analysis.name: read_notebook(analysis) for analysis in analyses}
+    declared = {a.name: declared_parameters(notebooks[a.name], a.notebook) for a in analyses}
+    values = assign(settings, declared)
+    return [Job(a, dataset, notebooks[a.name], declared[a.name], values[a.name]) for a in analyses]
+
+
+def read_notebook(analysis: Analysis) -> dict[str, Any]:
+    """The notebook without its outputs, so that running it by hand and saving it makes nothing stale."""
+    try:
+        content = json.loads(analysis.notebook.read_bytes())
+        cells = [
+            {
+                "id": cell.get("id", f"cell-{index}"),
+                "cell_type": cell["cell_type"],
+                "metadata": {"tags": list(cell["metadata"].get("tags", ()))},
+                "source": "".join(cell["source"]),
+                **({"attachments": cell["attachments"]} if "attachments" in cell else {}),
+            }
+            for index, cell in enumerate(content["cells"])
+        ]
+    except OSError as error:
+        raise UsageError(f"{analysis.notebook}: cannot be read: {error.strerror}") from None
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        raise UsageError(f"{analysis.notebook}: not a Jupyter notebook ({type(error).__name__}: {error})") from None
+    return {"nbformat": 4, "nbformat_minor": 5, "metadata": {}, "cells": cells}

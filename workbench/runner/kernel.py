@@ -1,0 +1,100 @@
+"""A Jupyter kernel in the runner's own interpreter, whatever kernel a notebook names."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import run_sync
+
+from workbench.errors import WorkbenchError
+from workbench.runner.inside import EXCHANGE
+
+START_SECONDS = 120
+START_TRIES = 3  # over TCP, two kernels can pick the same free port
+_QUIET = ("--HistoryManager.enabled=False", "--InteractiveShell.colors=nocolor")
+
+
+class _OwnInterpreter(AsyncKernelManager):
+    @property
+    def kernel_spec(self) -> KernelSpec:
+        # -P: a module in the working folder must not shadow what the kernel itself imports.
+        argv = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}", *_QUIET]
+        return KernelSpec(argv=argv, language="python", display_name="Python 3")
+
+
+class Kernel:
+    """Start, use and close it on one thread. `kill` may come from any."""
+
+    def __init__(self) -> None:
+        self.exchange = Path(tempfile.mkdtemp(prefix="wb"))
+        self.manager: Any = None
+        self.client: Any = None
+        self._killed = False
+
+    def start(self) -> None:
+        for attempt in range(1, START_TRIES + 1):
+            try:
+                return run_sync(self._start)()
+            except RuntimeError as error:
+                self._stop()
+                if attempt == START_TRIES or self._killed:
+                    raise WorkbenchError(f"no Jupyter kernel would start: {error}") from None
+
+    def call(self, function: str) -> None:
+        """Run a function of `workbench.runner.inside`, leaving no trace in the notebook."""
+        code = f"__import__('workbench.runner.inside').runner.inside.{function}()"
+        reply = run_sync(self._call)(code)
+        if reply["status"] != "ok":
+            raise WorkbenchError(f"the kernel failed: {reply.get('ename')}: {reply.get('evalue')}")
+
+    def kill(self) -> None:
+        self._killed = True
+        if process := getattr(getattr(self.manager, "provisioner", None), "process", None):
+            with contextlib.suppress(OSError):
+                if sys.platform == "win32":
+                    process.kill()
+                else:
+                    os.killpg(process.pid, signal.SIGKILL)
+
+    def close(self) -> None:
+        self._stop()
+        shutil.rmtree(self.exchange, ignore_errors=True)
+
+    async def _start(self) -> None:
+        socket = str(self.exchange / "k")
+        by_ipc = sys.platform != "win32" and len(os.fsencode(socket)) < 95  # a socket's path has about 100 bytes
+        options = {"transport": "ipc", "ip": socket} if by_ipc else {}
+        self.manager = _OwnInterpreter(connection_file=str(self.exchange / "connection.json"), **options)
+        # Notebooks run side by side, so threads within numpy would only compete. A profile could change results.
+        environment = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", **os.environ}
+        environment |= {EXCHANGE: str(self.exchange), "IPYTHONDIR": str(self.exchange)}
+        environment.pop("MPLBACKEND", None)
+        await self.manager.start_kernel(env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        if self._killed:
+            raise RuntimeError("interrupted")
+        self.client = self.manager.client()
+        self.client.allow_stdin = False
+        self.client.start_channels(hb=False, stdin=False)
+        await self.client.wait_for_ready(timeout=START_SECONDS)
+
+    async def _call(self, code: str) -> dict[str, Any]:
+        self.client.execute(code, silent=True, store_history=False, stop_on_error=False)
+        while await self.manager.is_alive():
+            if await self.client.shell_channel.socket.poll(200):
+                return (await self.client.get_shell_msg())["content"]
+        raise WorkbenchError("the kernel died")
+
+    def _stop(self) -> None:
+        if self.client:
+            self.client.stop_channels()
+        if self.manager and self.manager.has_kernel:
+            run_sync(self.manager.shutdown_kernel)(now=True)
+        self.manager = self.client = None

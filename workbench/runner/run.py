@@ -1,0 +1,103 @@
+"""A whole run: execute what is stale, then write the results and the reports."""
+
+import contextlib
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from workbench.datasets import Data, DataSet
+from workbench.reports.results import FORMAT, Run
+from workbench.runner import folder
+from workbench.runner.jobs import Job, Outcome
+from workbench.runner.store import Store, library_digest, stamp, versions
+from workbench.selection import describe
+
+
+@dataclass(frozen=True)
+class Finished:
+    results: Run
+    earlier: Path | None  # where the run that was in the folder is now
+
+
+def run(
+    jobs: Sequence[Job],
+    dataset: DataSet,
+    out: Path,
+    *,
+    force: bool = False,
+    workers: int | None = None,
+    tell: Callable[[str], None] = print,
+) -> Finished:
+    folder.check_destination(out, dataset)
+    data = Data(dataset)
+    outcomes = _outcomes(jobs, Store(data), force, workers, tell)
+    results = _results(jobs, outcomes, describe(data))
+    pages = [f"executed/{name}.{ending}" for name in outcomes for ending in ("html", "ipynb")]
+    plots = [plot["file"] for claim in results["claims"] for plot in claim["plots"]]
+    if folder.holds_run(out, results["digest"], ["report.html", "report.md", *pages, *plots]):
+        return Finished(results, None)
+
+    from workbench.reports.files import report_files
+
+    files = report_files(results)
+    for name, outcome in outcomes.items():
+        files[f"executed/{name}.ipynb"] = json.dumps(outcome.notebook, indent=1)
+        files[f"executed/{name}.html"] = outcome.page
+    return Finished(results, folder.publish(out, files))
+
+
+def _outcomes(
+    jobs: Sequence[Job], store: Store, force: bool, workers: int | None, tell: Callable[[str], None]
+) -> dict[str, Outcome]:
+    outcomes = {} if force else {job.analysis.name: kept for job in jobs if (kept := store.recall(job)[0])}
+    stale = [job for job in jobs if job.analysis.name not in outcomes]
+    tell(f"{len(stale)} of {len(jobs)} analyses to run" + (f"; {len(outcomes)} are up to date" if outcomes else ""))
+    if stale:
+        from workbench.reports.notebooks import notebook_page
+        from workbench.runner.pool import run_side_by_side
+
+        library_digest()  # as it is now, should it be edited while the notebooks run
+        with contextlib.closing(run_side_by_side(stale, workers)) as finished:
+            for position, (job, outcome, seconds) in enumerate(finished, 1):
+                outcome.page = notebook_page(outcome.notebook, job.analysis.title, outcome.results)
+                store.keep(job, outcome)
+                outcomes[job.analysis.name] = outcome
+                tell(f"[{position}/{len(stale)}] {job.analysis.name}: {seconds:.1f} s{', failed' * outcome.failed}")
+    return outcomes
+
+
+def _results(jobs: Sequence[Job], outcomes: dict[str, Outcome], data: dict[str, Any]) -> Run:
+    claims, input_sets = [], {}
+    for job in jobs:
+        for result in outcomes[job.analysis.name].results:
+            # Many claims read the same thousand files, so each set of hashes is stored once.
+            key = _digest(result["inputs"])[:12]
+            input_sets[key] = result["inputs"]
+            stem = f"plots/{result['id']}.{result['game']}"
+            plots = [plot | {"file": f"{stem}.{number}.png"} for number, plot in enumerate(result["plots"], 1)]
+            claims.append(result | {"inputs": key, "plots": plots})
+    analyses = [
+        {
+            "name": job.analysis.name,
+            "title": job.analysis.title,
+            "summary": job.analysis.summary,
+            "packaged": job.packaged,
+            "parameters": job.parameters,
+            "changed_parameters": list(job.injected),
+            "notebook": f"executed/{job.analysis.name}.html",
+            "problems": outcomes[job.analysis.name].problems,
+            "digests": stamp(job),
+        }
+        for job in jobs
+    ]
+    content = {"data": data, "versions": versions(), "analyses": analyses, "claims": claims, "input_sets": input_sets}
+    created = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return {"format": FORMAT, "tool": "souls-workbench", "created": created, "digest": _digest(content), **content}
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()

@@ -1,0 +1,102 @@
+"""Keeps each analysis's last outcome with all that it depended on, and says why it is stale."""
+
+import functools
+import hashlib
+import json
+import platform
+from dataclasses import replace
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import workbench
+from workbench.claims import facts
+from workbench.claims.coverage import input_name
+from workbench.datasets import Data
+from workbench.locations import PACKAGE, cache_folder, write_whole
+from workbench.runner.inside import state_of
+from workbench.runner.jobs import Job, Outcome
+
+LIBRARIES = ("numpy", "pandas", "xarray", "scipy", "scikit-learn", "matplotlib", "papermill", "imagecodecs", "pyooz")
+_CHANGES = {
+    "notebook": "the notebook changed",
+    "claims": "claims.toml changed",
+    "parameters": "the parameters changed",
+    "library": "the workbench changed",
+    "versions": "Python or a library changed",
+}
+
+
+class Store:
+    def __init__(self, data: Data) -> None:
+        self._still_true = functools.cache(data.still_true)  # analyses share most of their inputs
+
+    def recall(self, job: Job) -> tuple[Outcome | None, list[str]]:
+        """The stored outcome if it is still right, or the reasons why it is not."""
+        try:
+            stored = json.loads(_file(job).read_bytes())
+        except (OSError, ValueError):
+            return None, ["it has not run to the end on this data"]
+        reasons = [_CHANGES[part] for part, digest in stamp(job).items() if stored["stamp"].get(part) != digest]
+        if reasons:
+            return None, reasons
+        outcome = Outcome(**stored["outcome"])
+        reasons = [_change(fact) for fact in map(_fact, outcome.facts) if not self._still_true(fact)]
+        reasons += [f"{path} changed" for path, state in outcome.files.items() if state_of(path) != state]
+        return (None, list(dict.fromkeys(reasons))) if reasons else (outcome, [])
+
+    def keep(self, job: Job, outcome: Outcome) -> None:
+        """A failure is not kept, since it may not happen again."""
+        if not outcome.failed:
+            write_whole(_file(job), json.dumps({"stamp": stamp(job), "outcome": vars(outcome)}))
+
+
+def stamp(job: Job) -> dict[str, str]:
+    parts = {
+        "notebook": job.notebook,
+        "claims": repr(job.analysis.claims),
+        "parameters": job.parameters,
+        "library": library_digest(),
+        "versions": versions(),
+    }
+    return {part: _digest(content) for part, content in parts.items()}
+
+
+@functools.cache
+def versions() -> dict[str, str]:
+    found = {name: metadata.version(name) for name in LIBRARIES}
+    return {"souls-workbench": workbench.__version__, "python": platform.python_version(), **found}
+
+
+@functools.cache
+def library_digest() -> str:
+    files = sorted(file for file in PACKAGE.rglob("*") if file.suffix in (".py", ".html", ".css"))
+    return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
+
+
+def _file(job: Job) -> Path:
+    key = _digest([str(job.analysis.folder), replace(job.dataset, changed=[]).to_json()])
+    return cache_folder("results") / f"{job.analysis.name}-{key[:16]}.json"
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
+def _fact(stored: list[Any]) -> facts.Fact:
+    kind, values = stored
+    return getattr(facts, kind)(
+        **{key: tuple(item) if isinstance(item, list) else item for key, item in values.items()}
+    )
+
+
+def _change(fact: facts.Fact) -> str:
+    if isinstance(fact, facts.Read | facts.Refusal):
+        return f"{input_name(fact)} changed"
+    if isinstance(fact, facts.Population):
+        return f"other files match {fact.game}{fact.pattern}"
+    if fact.question == "frames":
+        return "frames were added, removed or changed"
+    if fact.question == "has":
+        return f"{fact.game}{fact.subject} {'is gone' if fact.answer else 'has appeared'}"
+    return f"other files match {fact.game}{fact.subject}"
