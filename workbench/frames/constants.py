@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from workbench.errors import MissingInput, UsageError
 from workbench.frames import schema
+from workbench.frames.folder import without_cycle_search
 from workbench.frames.recording import is_bound, place
 from workbench.frames.schema import Record
 from workbench.frames.tables import OTHER, TEXT, WHOLE, Tables
@@ -31,6 +32,7 @@ class Constants(Tables):
     A matrix comes as `[row, column]`, the way HLSL indexes it, however it is stored; `layout` says how it is.
     """
 
+    @without_cycle_search()
     def constant(self, name: str, program: str | None = None, *, stage: str | None = None) -> Constant:
         """One constant at every event that has it bound, or at those of one program."""
         return self._constant(name, self._matching(program), stage, program or "any program")

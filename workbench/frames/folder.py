@@ -6,6 +6,8 @@ import json
 import os
 import re
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -123,16 +125,24 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def _parse(data: bytes) -> Any:
+@contextmanager
+def without_cycle_search() -> Iterator[None]:
+    """Parsed JSON has no cycles, and Python's repeated search for them would take a third of the time."""
     collecting = gc.isenabled()
-    gc.disable()  # JSON has no cycles, and looking for them takes a third of the time
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+@without_cycle_search()
+def _parse(data: bytes) -> Any:
     try:
         return json.loads(data)
     except (ValueError, RecursionError) as error:
         raise FormatError(f"not JSON: {error}") from None
-    finally:
-        if collecting:
-            gc.enable()
 
 
 def _manifest(stored: Any) -> Manifest:

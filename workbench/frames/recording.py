@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from workbench import evidence
-from workbench.claims.facts import Refusal
+from workbench.claims.facts import Population, Refusal
 from workbench.errors import FormatError, MissingInput, UsageError, naming
 from workbench.evidence import remembered
 from workbench.frames import schema
@@ -17,6 +18,12 @@ from workbench.frames.schema import Record
 # Given a game, the name (or names) of each of its programs by the SHA-256 of the bytecode. May raise MissingInput.
 Namer = Callable[[str], Mapping[str, str | Sequence[str]]]
 UNNAMED = "unnamed:"
+
+
+class Naming(NamedTuple):
+    names: dict[str, tuple[str, ...]]  # by program id
+    exhaustive: bool  # whether a program that is still unnamed is known to be in no bundle
+    coverage: list[Population | Refusal]  # how complete the bundles are that say so
 
 
 class Recording:
@@ -61,7 +68,7 @@ class Recording:
         if program is None:
             return events
         wanted = matcher(program)
-        names, exhaustive = self._naming()
+        names, exhaustive, coverage = self._naming()
         chosen = {key for key, aliases in names.items() if any(map(wanted, aliases))}
         found = [event for event in events if main_program(event) in chosen]
         if not found and self.manifest.filtered:
@@ -72,6 +79,8 @@ class Recording:
                 "give the game's folder, whose shader bundles name them",
                 "shaders",
             )
+        if not found:
+            evidence.record_all(coverage)
         return found
 
     def _all_events(self) -> list[Record]:
@@ -149,27 +158,28 @@ class Recording:
         return states
 
     @remembered
-    def _naming(self) -> tuple[dict[str, tuple[str, ...]], bool]:
-        """Each program's names, and whether every program that could have one does. Debug names come first."""
+    def _naming(self) -> Naming:
+        """Names recorded in the folder come first; the game's bundles are read only if some program has none."""
         programs = self._programs()
-        bundled: Mapping[str, str | Sequence[str]] = {}
         exhaustive = all(program.get("name") for program in programs.values())
         exhaustive |= any(program.get("named_by") == "bundle" for program in programs.values())
-        if not exhaustive and self._namer:
-            try:
+        bundled: Mapping[str, str | Sequence[str]] = {}
+        with evidence.recording(pass_on=False) as facts, suppress(MissingInput, FormatError):
+            if self._namer and not exhaustive:
                 bundled = self._namer(self.game)
-            except MissingInput:
-                bundled = {}
+        # A match stands whether or not every bundle is here. Only an absence depends on that.
+        coverage = [fact for fact in facts if isinstance(fact, Population | Refusal)]
+        evidence.record_all(fact for fact in facts if fact not in coverage)
         names = {}
         for key, program in programs.items():
             found = program.get("name") or bundled.get(program.get("bytecode", "")) or UNNAMED + key[:16]
-            names[key] = (found,) if isinstance(found, str) else tuple(found)
-            names[key] += tuple(map(str, program.get("aliases", ())))
+            names[key] = (*([found] if isinstance(found, str) else found), *map(str, program.get("aliases", ())))
         # Bundles of another build match nothing, and so rule nothing out.
-        return names, exhaustive or any(program.get("bytecode") in bundled for program in programs.values())
+        exhaustive |= any(program.get("bytecode") in bundled for program in programs.values())
+        return Naming(names, exhaustive, coverage if any(n[0].startswith(UNNAMED) for n in names.values()) else [])
 
     def _event_names(self) -> dict[int, str]:
-        names = self._naming()[0]
+        names = self._naming().names
         return {
             key: names[program][0] if (program := main_program(event)) else "" for key, event in self._events().items()
         }

@@ -10,7 +10,7 @@ or this file with a Python that can import `renderdoc`. Progress and the outcome
 as qrenderdoc has neither a console nor an exit status. docs/captures.md lists the job's other keys.
 """
 
-# ruff: noqa: UP006, UP031, UP035, UP038, UP045
+# ruff: noqa: UP006, UP031, UP035, UP045
 
 import bisect
 import collections

@@ -28,7 +28,7 @@ class Tables(Recording):
         the colour targets; `width` and `height` are the first target's, or the depth target's. The blend columns are
         the first target's too. The rest is named as in docs/frame-folder.md.
         """
-        names, aliases, states, resources = self._event_names(), self._naming()[0], self._states(), self._resources()
+        names, aliases, states, resources = self._event_names(), self._naming().names, self._states(), self._resources()
         colour, depth = self._bound("target"), self._bound("depth")
         rows = []
         for event in self._all_events():
@@ -132,7 +132,7 @@ class Tables(Recording):
     @remembered
     def programs(self) -> pd.DataFrame:
         """One row per program. `bytecode` is its SHA-256; `named_by` is "debug name", "bundle" or ""."""
-        names, uses = self._naming()[0], dict.fromkeys(self._programs(), 0)
+        names, uses = self._naming().names, dict.fromkeys(self._programs(), 0)
         for event in self._all_events():
             for key in event.get("programs", {}).values():
                 uses[key] += 1

@@ -6,9 +6,7 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
-from workbench import evidence
-from workbench.claims.facts import Population
-from workbench.errors import FormatError, MissingInput, naming
+from workbench.errors import FormatError, naming
 from workbench.evidence import remembered
 from workbench.formats import binder, dcx, dxbc
 from workbench.frames import Namer
@@ -44,17 +42,8 @@ def bundle_programs(game: Game, pattern: str = BUNDLES) -> pd.DataFrame:
 @remembered
 def program_names(game: Game) -> dict[str, tuple[str, ...]]:
     """Every name that each bytecode has in the game's bundles, by its SHA-256."""
-    with evidence.recording(pass_on=False) as facts:
-        try:
-            bundles = _programs(game, BUNDLES)
-        except (MissingInput, FormatError) as error:
-            bundles, failure = {}, error
-    # A match stands whether or not every bundle is here, so naming does not make a check a census of them.
-    evidence.record_all(fact for fact in facts if not isinstance(fact, Population))
-    if not bundles:
-        raise MissingInput(str(failure), "shaders")
     names: dict[str, dict[str, None]] = {}
-    for programs in bundles.values():
+    for programs in _programs(game, BUNDLES).values():
         for program in programs:
             names.setdefault(program.bytecode, {})[program.name] = None
     return {digest: tuple(found) for digest, found in names.items()}

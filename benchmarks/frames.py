@@ -1,0 +1,49 @@
+"""Opening a large frame and reading one constant across all its draws, against parsing its events."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from harness import Ratio, best_time, peak_bytes
+
+from workbench import evidence, open_frame
+from workbench.demo.writers.frame import FrameSketch
+
+DRAWS = 5000
+
+
+def scene_frame() -> FrameSketch:
+    """Draws as a game's are: 200 materials, each draw with its own matrix, three blocks, eight textures and a mesh."""
+    frame = FrameSketch("elden-ring")
+    targets = [frame.texture(f"gbuffer {n}", "R8G8B8A8_UNORM", 64, 36) for n in range(5)]
+    depth = frame.texture("depth", "D32_FLOAT_S8X24_UINT", 64, 36)
+    maps = [frame.texture(f"map {n}", "BC7_UNORM", 4, 4, contents=n.to_bytes(16)) for n in range(500)]
+    meshes = [frame.buffer(f"mesh {n}", n.to_bytes(48)) for n in range(200)]
+    for n in range(DRAWS):
+        reads = {f"t{slot}": maps[(n + slot) % 500] for slot in range(8)} | {"vb0": meshes[n % 200]}
+        draw = frame.draw(n, f"M[{n % 200}]", vertex="Mesh", targets=targets, depth=depth, reads=reads)
+        draw.constants("b8", "cbSceneParam", {"SC_PreExposure": (1000, 1.0)}, size=2016)
+        draw.constants("b1", "cbMtdParam", {"colour": (0, [n % 200 / 200] * 4)})
+        draw.constants("b2", "cbObjMatrix", {"mWorld": (0, np.eye(3, 4) * n)}, stage="vs")
+    return frame
+
+
+def benchmarks(corpus):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = scene_frame().write(Path(scratch))
+        text = (folder / "events.json").read_bytes()
+        for name, kind in (("SC_PreExposure", "shared"), ("mWorld", "different in each")):
+
+            def read(name=name):
+                with evidence.recording():
+                    assert len(open_frame(folder).constant(name).values) == DRAWS
+
+            yield Ratio(
+                f"open {DRAWS:,} draws and read a constant, {kind}",
+                "json.loads of the events",
+                best_time(read),
+                best_time(lambda: json.loads(text)),
+                times_as_long=2,
+                peak_bytes=peak_bytes(read),
+            )
