@@ -42,7 +42,7 @@ class Population:
     authority: Authority  # who says which files there should be; "" when nobody does
     missing: tuple[str, ...] = ()
     scope: str = ""
-    of: Literal["files", "names", ""] = ""  # "" for a selection that its caller derived from recorded look-ups
+    names_only: bool = False  # the check asked for the names, not for the files
 
     @property
     def complete(self) -> bool:

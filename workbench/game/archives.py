@@ -1,5 +1,6 @@
 """One of a game's archives: an index (`.bhd`) and a body (`.bdt`) that is read on demand."""
 
+from bisect import bisect_left, bisect_right
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from workbench.formats import bhd5, dcx
 from workbench.game.archive_index import Index, load_index
 from workbench.game.keys import Keys, homes, spelled
 from workbench.game.name_forms import FORMS, Form, is_closed
-from workbench.game.sources import Folder, matching
+from workbench.game.sources import Folder, is_pattern, matching
 
 _MAGICS = {
     **{"msb": b"MSB ", "emevd": b"EVD\0", "tpf": b"TPF\0", "hkxbhd": b"BHF4", "hkxbdt": b"BDF4"},
@@ -37,19 +38,21 @@ class Archive:
         return self._opened if isinstance(self._opened, WorkbenchError) else None
 
     def has(self, path: str) -> bool:
-        if self.name not in homes(self.game, path) or self.problem or not len(self._entries(path)):
+        if not self._may_hold(path) or self.problem or not len(self._entries(path)):
             return False
         return self._variant.hash_bits == 64 or self._is_no_collision(path)
 
     def matching(self, pattern: str) -> list[str]:
-        if self.name not in homes(self.game, pattern) or self.problem:
+        if not is_pattern(pattern):
+            return [pattern] if self.has(pattern) else []
+        if not self._may_hold(pattern) or self.problem:
             return []
         guessed = [names[0] for names in self._guesses(pattern).values() if len(names) == 1]
         return sorted({*matching(self._listed[0], pattern), *guessed})
 
     def settles(self, pattern: str) -> bool:
         """Whether `matching` is known to give every match that the index holds."""
-        if not self.unnamed:
+        if not is_pattern(pattern) or not self.unnamed:
             return True
         if is_closed(self.game, pattern):
             return all(len(names) == 1 for names in self._guesses(pattern).values())
@@ -82,6 +85,11 @@ class Archive:
             raise FormatError(f"{self.label}.bdt cannot be read: {error.strerror}") from None
         return (bhd5.decrypt_body(body, self._index.plain, cipher) if cipher else body)[: size or padded_size]
 
+    def _may_hold(self, pattern: str) -> bool:
+        """Other archives stay unopened, unless the usual ones are not there, as in a repacked game."""
+        usual = homes(self.game, pattern)
+        return self.name in usual or (bool(usual) and not self._folder.has(f"/{usual[0]}.bdt"))
+
     def _entries(self, path: str) -> np.ndarray:
         return self._index.entries(self._variant.hash(path))
 
@@ -93,7 +101,7 @@ class Archive:
         left = np.unique(self._index.hashes)
         for archive in sorted(lists, key=lambda other: other != self.name):
             if len(left):
-                own = [name for name in lists[archive] if archive == self.name or self.name in homes(self.game, name)]
+                own = [name for name in lists[archive] if archive == self.name or self._may_hold(name)]
                 hashes = self._variant.hashes(own)
                 names += [own[place] for place in np.flatnonzero(np.isin(hashes, left))]
                 left = np.setdiff1d(left, hashes)
@@ -110,7 +118,7 @@ class Archive:
         """Names of the known forms that hash to an entry which no list names."""
         names = set()
         for form in FORMS[self.game] if self.unnamed else ():
-            if self.name in homes(self.game, form) and Form(form).may_match(pattern):
+            if self._may_hold(form) and Form(form).may_match(pattern):
                 if form not in self._probed:
                     self._probed[form] = Form(form).probe(self._listed[1], self._variant)
                 names.update(self._probed[form])
@@ -122,7 +130,8 @@ class Archive:
             if self._variant.hash(path) in self._listed[1]:
                 self._verified[path] = self._holds_its_kind(path)
             else:
-                self._verified[path] = path in self._listed[0]
+                names = self._listed[0]
+                self._verified[path] = path in names[bisect_left(names, path) : bisect_right(names, path)]
         return self._verified[path]
 
     def _holds_its_kind(self, path: str) -> bool:

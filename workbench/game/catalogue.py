@@ -120,7 +120,7 @@ class Catalogue:
         """The part of a pattern for which there are only loose files, the manifest's word and path lists."""
         if need_of(pattern) in self.complete and not self.locked(pattern):
             return Census(self._loose(pattern), "manifest", "")
-        lists = self.keys.path_lists
+        lists = {name: paths for name, paths in self.keys.path_lists.items() if paths or name not in self.archives}
         left_out = [*opened, *([] if EXPANSION in needed else [EXPANSION])]
         names = {name for archive in lists if archive not in left_out for name in matching(lists[archive], pattern)}
         if absent := [spelled(archive) for archive in needed if archive not in opened and archive not in lists]:

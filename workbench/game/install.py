@@ -4,10 +4,10 @@ import hashlib
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Literal, TypeVar
+from typing import TypeVar
 
 from workbench import evidence
-from workbench.claims.facts import Authority, Fact, Lookup, Origin, Population, Question, Read, Refusal
+from workbench.claims.facts import Fact, Lookup, Origin, Population, Question, Read, Refusal
 from workbench.claims.needs import GAMES, NEEDS, need_of
 from workbench.errors import FormatError, MissingInput, WorkbenchError, naming
 from workbench.formats import dcx, regulation
@@ -92,7 +92,7 @@ class Install:
         with self._noting_obstacles(pattern):
             if not present:
                 raise self._missing(pattern)
-            evidence.record(self._census_fact(pattern, of="files"))
+            evidence.record(self._census_fact(pattern, names_only=False))
         return present
 
     def listed(self, pattern: str) -> list[str]:
@@ -101,11 +101,11 @@ class Install:
         An empty list proves that there are none. Raises `MissingInput` if nothing lists them in full.
         """
         pattern = game_path(pattern)
-        authority, reason = self._authority(pattern)
+        authority, reason = self._ask("authority", pattern)
         if not authority:
             why = f" ({reason})" if reason else ""
             raise MissingInput(f"nothing lists {self.title}'s files{why}: {NEEDS['names'].remedy}", "names")
-        evidence.record(self._census_fact(pattern, of="names"))
+        evidence.record(self._census_fact(pattern, names_only=True))
         return self._ask("listed", pattern)
 
     def definitions(self, type_name: str) -> dict[str, bytes]:
@@ -139,10 +139,8 @@ class Install:
                     return self._fetch(fact.path)[1] == fact
                 case Lookup():
                     return self._lookup(fact.question, fact.subject, self.answer(fact.question, fact.subject)) == fact
-                case Population(of=""):
-                    return self.catalogue.census(fact.pattern).authority == fact.authority
                 case Population():
-                    return self._census_fact(fact.pattern, of=fact.of) == fact
+                    return self._census_fact(fact.pattern, names_only=fact.names_only) == fact
                 case Refusal():
                     return self._state_of(fact.path) == fact.state
         except WorkbenchError:
@@ -177,17 +175,11 @@ class Install:
     def _definitions(self, type_name: str) -> dict[str, bytes]:
         return self._paramdex.by_type.get(type_name, {}) if self._paramdex else {}
 
-    def _authority(self, pattern: str) -> tuple[Authority, str]:
-        """Who can say which files match, and the limits of their word."""
-        self._ask("authority", pattern)
+    def _census_fact(self, pattern: str, *, names_only: bool) -> Population:
         census = self.catalogue.census(pattern)
-        return census.authority, census.scope
-
-    def _census_fact(self, pattern: str, *, of: Literal["files", "names", ""]) -> Population:
-        census = self.catalogue.census(pattern)
-        found = self.answer("listed" if of == "names" else "present", pattern)
+        found = self.answer("listed" if names_only else "present", pattern)
         missing = tuple(sorted(set(census.names).difference(found)))
-        return Population(self.name, pattern, len(found), census.authority, missing, census.scope, of)
+        return Population(self.name, pattern, len(found), census.authority, missing, census.scope, names_only)
 
     def _ask(self, question: Question, subject: str) -> list[str]:
         try:
@@ -227,7 +219,7 @@ class Install:
         try:
             if not is_pattern(subject):
                 self._decrypted(subject, self._fetch(subject)[0])
-            elif not self._census_fact(subject, of="files").found:
+            elif not self._census_fact(subject, names_only=False).found:
                 raise self._missing(subject)
         except WorkbenchError as error:
             return [str(error)]
