@@ -25,6 +25,13 @@ def lit(events):
     return events[4]["bindings"]["target"][0]
 
 
+def overlap_the_taps(programs):
+    taps = {"name": "taps", "offset": 0, "count": 20, "stride": 1}
+    for program in programs.values():
+        for block in program["reflection"]["blocks"]:
+            block["fields"] = [taps | {"members": [taps]}]
+
+
 @pytest.mark.parametrize(
     ("file", "change", "words"),
     [
@@ -39,6 +46,7 @@ def lit(events):
         ("events", lambda e: lit(e).update(resource="gone"), "resource 'gone' is not in resources.json"),
         ("events", lambda e: lit(e).update(after="../frame.json"), "never a path"),
         ("events", lambda e: lit(e).update(after="0" * 64), "the file is missing"),
+        ("programs", overlap_the_taps, "elements that overlap"),
         ("resources", lambda r: r["light"].update(width=5), "expected 40 bytes of R11G11B10_FLOAT, found 32"),
     ],
 )

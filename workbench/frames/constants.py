@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from workbench.errors import MissingInput, UsageError
+from workbench.errors import MissingInput, UsageError, naming
 from workbench.frames import schema
 from workbench.frames.folder import without_cycle_search
 from workbench.frames.recording import is_bound, place
@@ -51,11 +51,12 @@ class Constants(Tables):
             if (digest := self._block_blob(event, recorded, stage, place(declared), declared["name"])) is None:
                 continue
             data = self._folder.blob(digest)
+            with naming(self._folder.where("programs.json")):
+                held = [(leaf, part.read(data)[()]) for leaf in leaves if (part := leaf.within(len(data)))]
             rows += [
                 {"event": event, "program": names[event], "stage": stage, "block": declared["name"]}
-                | {"slot": declared["slot"], "name": leaf.path, "offset": leaf.offset, "value": held.read(data)[()]}
-                for leaf in leaves
-                if (held := leaf.within(len(data)))
+                | {"slot": declared["slot"], "name": leaf.path, "offset": leaf.offset, "value": value}
+                for leaf, value in held
             ]
         if not rows:
             raise self._undeclared(block or "constants", str(program or "any program"))

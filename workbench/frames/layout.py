@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from workbench.errors import UsageError
+from workbench.errors import FormatError, UsageError
 from workbench.frames.schema import Record
 
 REGISTER_BYTES = 16
@@ -28,6 +29,8 @@ class Leaf(NamedTuple):
         return self.offset + last + np.dtype(self.dtype).itemsize
 
     def read(self, data: bytes) -> np.ndarray:
+        if prod(self.shape) > len(data):
+            raise FormatError(f"the reflection of {self.path} gives it elements that overlap")
         return np.ndarray(self.shape, self.dtype, data, self.offset, self.strides)
 
     def within(self, size: int) -> "Leaf | None":

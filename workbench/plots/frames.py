@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def pass_graph(frame: Frame, *programs: str) -> Figure:
     figure, axes = canvas(size=(8, 1.2 + 0.19 * len(shown)))
     for start, end, is_read in sorted(arcs):
         side = -90 if is_read else 90
-        style = {"color": BLUE if is_read else ORANGE, "linewidth": 0.9, "alpha": 0.7}
+        style: dict[str, Any] = {"color": BLUE if is_read else ORANGE, "linewidth": 0.9, "alpha": 0.7}
         axes.add_patch(
             Arc((0, (start + end) / 2), 2 * (end - start) ** 0.5, end - start, theta1=side, theta2=side + 180, **style)
         )
