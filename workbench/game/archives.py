@@ -137,7 +137,7 @@ class Archive:
     def _holds_its_kind(self, path: str) -> bool:
         kind = path.removesuffix(".dcx").rpartition(".")[2]
         try:
-            return kind not in _MAGICS or dcx.decompress(self.read(path)).startswith(_MAGICS[kind])
+            return kind not in _MAGICS or _MAGICS[kind].startswith(dcx.decompress(self.read(path))[:4])
         except FormatError:
             return True  # damaged is not absent: whoever reads it will say so
 

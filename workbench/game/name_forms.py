@@ -21,7 +21,12 @@ _SHARED = (
     *(f"/event/{name}.emevd.dcx" for name in ("common", "common_func")),
     *(f"/param/drawparam/{name}.gparam.dcx" for name in ("default", "empty", "mapbase", "m_template")),
     "/mtd/allmaterialbnd.mtdbnd.dcx",
-    *(f"/shader/{name}.shaderbnd.dcx" for name in ("gxshader", "gxposteffect", "gxrenderershader", "gxffxshader")),
+    *(
+        f"/{folder}/{name}.shaderbnd.dcx"
+        for folder in ("shader", "shader_d3d12")
+        for name in ("gxshader", "gxposteffect", "gxrenderershader", "gxffxshader", "gxflvershader", "gxdecal", "grass")
+    ),
+    *(f"/shader/shaderbdle{part}.shaderbdlebnd.dcx" for part in ("", "_dlc<nn>")),
 )
 _ELDEN_RING_MAPS = (("<aa>", _LEGACY), ("6<0|1>", _TILE))
 FORMS = {
@@ -47,7 +52,10 @@ FORMS = {
     ),
     "sekiro": (
         *_SHARED,
+        # Narrower than Elden Ring's, since the more names are tried, the more of them collide in 32 bits.
         "/param/drawparam/<m|s><aa>_0<b>_0<nnn>.gparam.dcx",
+        "/param/drawparam/<m|s><aa>_<bb>_<0|1><nn>0.gparam.dcx",
+        "/event/m<1|2><a>_0<b>_<cc>_<dd>.emevd.dcx",
         "/param/gameparam/gameparam.parambnd.dcx",
         f"/map/m{_LEGACY}/<h|l|f>{_LEGACY}.hkx<bhd|bdt>",
         *(f"/map/m{_LEGACY}/m{_LEGACY}_envmap_0<s>{part}.tpf.dcx" for part in ("", "_second")),
@@ -57,7 +65,7 @@ FORMS = {
 }
 
 # Kinds of file that a game finds by number, and of which the forms give every name in the retail path lists.
-# Draw parameters as a whole, and Sekiro's scripts, have names of no form, so probing never settles them.
+# Draw parameters as a whole, and Sekiro's scripts, have names that no form is sure to give.
 _CLOSED = ("/map/mapstudio/*", "/map/*.hkxb*", "/map/*_envmap_*", "/map/*.ivinfobnd*", "/map/*_farmodel.*")
 CLOSED = {
     "elden-ring": (
