@@ -18,6 +18,7 @@ MAP_FILES = "/param/drawparam/m??_??_????.gparam.dcx"  # with no layer's suffix
 OUTDOOR_FILES = "/param/drawparam/*_weatheroutdoor.gparam.dcx"
 LAYOUTS = "/map/mapstudio/*.msb.dcx"
 OPEN_WORLD = ("m60", "m61")
+EXPANSION_AREAS = ("m20", "m21", "m22", "m25", "m28", "m40", "m41", "m42", "m43", "m61")
 WEATHER_BASE = "m00_00_0000_weatherbase"  # the only such file; how the game picks its id is not traced
 
 
@@ -53,18 +54,22 @@ def family_stem(map: str) -> str:
     return f"{map[:3]}_00"
 
 
-def names_here(game: Game, pattern: str = MAP_FILES) -> set[str]:
-    """The bare names of the files that are here. A check that joins to them is undecided if some are missing."""
-    return set(map(bare_name, game.paths(pattern)))
-
-
 def names_listed(game: Game, pattern: str = MAP_FILES) -> set[str]:
-    """The same, with any that an index or a path list adds."""
+    """The bare names of the files that are here, with any that an index or a path list adds."""
     try:
         listed = game.listed(pattern)
     except MissingInput:
         listed = []
     return set(map(bare_name, [*listed, *game.present(pattern)]))
+
+
+def look_up(game: Game, names: pd.Series, pattern: str = MAP_FILES) -> pd.DataFrame:
+    """For each name, whether a readable `file` of it is `here`, and whether it is here or `listed`.
+
+    The files are read, so a check that calls this is undecided in a folder that lacks some of them.
+    """
+    here, listed = game.gparam_files(pattern).file, names_listed(game, pattern)
+    return pd.DataFrame({"file": names, "here": names.isin(here), "listed": names.isin(listed)})
 
 
 def references(game: Game) -> dict[str, str]:
@@ -87,10 +92,16 @@ def choose_stems(maps: Collection[str], names: Collection[str], table: Mapping[s
     return {map: choose(map) for map in dict.fromkeys(maps)}
 
 
+def map_stems(game: Game, maps: Collection[str]) -> dict[str, str]:
+    """The stem of the files that each map uses. In Elden Ring this needs the regulation."""
+    if game.name != "elden-ring":
+        return {map: map[:6] for map in maps}
+    return choose_stems(maps, names_listed(game), references(game))
+
+
 def map_stem(game: Game, map: str) -> str:
-    """The stem of the files that a map such as "m31_02_00_00" uses. In Elden Ring this needs the regulation."""
-    map = bare_name(map)
-    return choose_stems([map], names_listed(game), references(game))[map] if game.name == "elden-ring" else map[:6]
+    """`map_stems` for one map, such as "m31_02_00_00"."""
+    return map_stems(game, [bare_name(map)])[bare_name(map)]
 
 
 def map_file(game: Game, map: str, slot: int = 0, sub_id: int = 0) -> str:
@@ -99,8 +110,8 @@ def map_file(game: Game, map: str, slot: int = 0, sub_id: int = 0) -> str:
 
 
 def collision_files(game: Game, collisions: pd.DataFrame, stems: Mapping[str, str] | None = None) -> pd.Series:
-    """The name that each row of `Game.collisions` makes. `stems` replaces `map_stem`, to try another rule."""
-    stems = stems or {map: map_stem(game, map) for map in collisions["map"].unique()}
+    """The name that each row of `Game.collisions` makes. `stems` replaces `map_stems`, to try another rule."""
+    stems = map_stems(game, collisions["map"].unique()) if stems is None else stems
     selectors = zip(collisions["map"], collisions.selector_0, collisions.scene_byte_32.fillna(0), strict=True)
     return pd.Series([file_name(stems[map], *ids) for map, *ids in selectors], collisions.index, str, "file")
 
