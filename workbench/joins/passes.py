@@ -1,0 +1,206 @@
+"""A frame's events, sorted into the twenty passes of "The rendered frame", section "The passes"."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from workbench import evidence
+from workbench.errors import MissingInput
+from workbench.evidence import remembered
+from workbench.frames import Frame, Frames
+
+
+class Pass(NamedTuple):
+    title: str
+    programs: str = ""  # patterns; the first is the pass's landmark, which says where in the frame it runs
+
+
+PASSES = {
+    1: Pass("Shadow casters", "GXRend_CopyShadowMapDepth*"),
+    2: Pass("G-buffer"),
+    3: Pass("Depth reductions", "*DepthScale2x2OutputDepth* *DownSampleDepth16CS*"),
+    4: Pass("Ambient occlusion", "*ScreenSpaceAO2_*"),
+    5: Pass("Sun shadow mask", "GXRend_CompositeShadowMask* GXScreenSpaceCascadedShadow* GXViewSpaceShadowVolume*"),
+    6: Pass("Screen-space reflections", "GXSsrTexDownScale* GXSsr*"),
+    7: Pass("Environment-map regions", "GXEnvMapRegion[* GXEnvMapRegion*"),
+    8: Pass("Sun", "GXLightAcc_DDirLight* GXLightDeferredAO*"),
+    9: Pass("Point and spot lights", "GXRend_TileBasedLighting* GXLightOrganize* GXLightAcc_D*"),
+    10: Pass("Light composite", "GXLightComposite* GXLightCmbAlbedo* GXSssBlur* OutputColor*"),
+    11: Pass("Volumetric fog", "GXVolumetricFog_SceneComposite* GXVolumetricFog* GXFogVolume*"),
+    12: Pass("Sky and forward surfaces"),
+    13: Pass("Effects", "*SampleBilateralDepthBlurTwo* GXFfx*"),
+    14: Pass(
+        "Motion and anti-aliasing",
+        "*TempAA* *MotionBlurWriteCMBVelocity* *StencilAndMotionVectorPreprocess* *SharpenFilter*",
+    ),
+    15: Pass("Glow", "*EmissiveToGlow* *Sample13Weight* *GlowCompositeSingle*"),
+    16: Pass("Exposure", "ToneMap_ColorToLuminance* ToneMap_*Luminance* ToneMap_DownSample2x2*"),
+    17: Pass("Tone curve and grading", "ToneMap_WriteReinhard* ToneMap_*2Dto3DLUT*"),
+    18: Pass("Bloom", "ToneMap_BrightPass* ToneMap_Bloom*"),
+    19: Pass("Tone map", "ToneMap_TabledToneMapLUT* ToneMap_PostOETF*"),
+    20: Pass("Interface", "GXSimple_BlendUI*"),
+}
+SHADOWS, GBUFFER, COMPOSITE, FOG, FORWARD, MOTION, TONE_MAP, INTERFACE = 1, 2, 10, 11, 12, 14, 19, 20
+GBUFFER_TARGETS = 4  # the fewest colour targets that a draw into the G-buffer binds
+SKY = {"sekiro": "M[Sky]*", "elden-ring": "M[Clouds9]*"}
+
+# The page's names for formats, by the start of DXGI's. A 16-bit depth map is one resource under three names.
+_FORMATS = {
+    "R10G10B10A2": "RGB10A2", "R8G8B8A8_UNORM_SRGB": "RGBA8 sRGB", "R8G8B8A8": "RGBA8", "R8G8_": "RG8", "R8_": "R8",
+    "R16G16B16A16_FLOAT": "RGBA16F", "R32G32B32A32_FLOAT": "RGBA32F", "R32G32_FLOAT": "RG32F", "R16_FLOAT": "R16F",
+    "R11G11B10": "R11G11B10F", "D32_FLOAT_S8": "D32S8", "R32G8X24": "D32S8", "R32_FLOAT_X8X24": "D32S8",
+    "D16": "D16", "R16_UNORM": "D16", "R16_TYPELESS": "D16",
+}  # fmt: skip
+
+
+def short_format(name: Any) -> str:
+    return next((short for start, short in _FORMATS.items() if str(name).startswith(start)), str(name))
+
+
+def whole_frames(frames: Frames) -> Frames:
+    """The frames that hold every event of one scene, from G-buffer to tone map, with what each reads and writes."""
+    what = "is an unfiltered recording of one scene, with its programs named by debug names or the game's folder"
+    return frames.where(_is_whole, what)
+
+
+@remembered
+def _is_whole(frame: Frame) -> bool:
+    if frame.manifest.filtered:
+        return False
+    composites = running(frame, "GXLightComposite*")
+    if not composites or not running(frame, "ToneMap_TabledToneMapLUT*"):
+        return False
+    surfaces = in_pass(frame, GBUFFER).index
+    second_scene = ((surfaces > composites[0]) & (surfaces < composites[-1])).any()  # such as a menu's preview
+    return len(surfaces) > 0 and not second_scene and not frame.graph.empty
+
+
+def running(frame: Frame, *programs: str) -> list[int]:
+    """The events known to run any of these programs. None found proves no absence: ask `frame.has` for that."""
+    _ = frame.events  # this is the evidence; only an absence would depend on more
+    found: set[int] = set()
+    with evidence.recording(pass_on=False):
+        for program in programs:
+            with suppress(MissingInput):
+                found.update(frame.ids(program))
+    return sorted(found)
+
+
+@remembered
+def pass_events(frame: Frame) -> pd.DataFrame:
+    """The draws and dispatches of `frame.events`, with their `pass`, or 0 for none.
+
+    The renderer's own programs are known by name (`by_name`). The scene's draws are known by their targets and their
+    place in the frame, never by a format or a size, which claims are about.
+    """
+    events = frame.events.query("kind in ('draw', 'dispatch')")
+    number = pd.Series(0, events.index)
+    for key, (_, programs) in reversed(PASSES.items()):
+        number[events.index.isin(running(frame, *programs.split()))] = key
+    by_name, position = number > 0, events["event"]
+    scene = ~by_name & (events["kind"] == "draw")
+    targets = events["targets"].map(len, na_action="ignore")
+    depths = frame.bindings.query("role == 'depth' and bound").groupby("event")["resource"].first()
+    depth = depths.reindex(events.index)
+    opaque = scene & (targets >= GBUFFER_TARGETS) & depth.notna()
+    on_scene_depth = depth.isin(depth[opaque])
+    lit, moved, mapped = (position[number == key] for key in (COMPOSITE, MOTION, TONE_MAP))
+    lit = lit[lit.isin(running(frame, "GXLightComposite*"))]
+    number[scene & (position > mapped.max())] = INTERFACE
+    number[scene & on_scene_depth & position.between(lit.min(), pd.concat([moved, mapped]).min())] = FORWARD
+    number[scene & (targets == 0) & depth.notna() & ~on_scene_depth & (position < lit.max())] = SHADOWS
+    number[opaque] = GBUFFER
+    return events.assign(**{"pass": number, "by_name": by_name})
+
+
+def in_pass(frame: Frame, *numbers: int) -> pd.DataFrame:
+    events = pass_events(frame)
+    return events[events["pass"].isin(numbers)]
+
+
+def view_size(frame: Frame) -> tuple[int, int]:
+    """The width and height that the scene is drawn at, which are the G-buffer's."""
+    width, height = in_pass(frame, GBUFFER).value_counts(["width", "height"]).index[0]
+    return int(width), int(height)
+
+
+def sky_draws(frame: Frame) -> list[int]:
+    """The forward draws of Sekiro's dome or Elden Ring's cloud shell."""
+    events = pass_events(frame).loc[running(frame, SKY[frame.game])]
+    on_screen = (events["width"] == view_size(frame)[0]) & (events["targets"].map(len) > 0)
+    return events.index[on_screen & (events["pass"] != GBUFFER)].tolist()
+
+
+@remembered
+def landmarks(frame: Frame) -> pd.Series:
+    """The event that says where each pass runs, for the passes that do, in the order that the page gives the game.
+
+    Other events of a pass may lie elsewhere: a fill, a depth prepass or a cube's blend is not held to the order.
+    """
+    order = list(PASSES)
+    if frame.game == "elden-ring":
+        order.insert(order.index(FOG), order.pop(order.index(FORWARD)))
+    found = {key: running(frame, *PASSES[key].programs.split()[:1]) for key in order}
+    found |= {key: in_pass(frame, key).index.tolist() for key in (SHADOWS, GBUFFER)} | {FORWARD: sky_draws(frame)}
+    return pd.Series({key: events[0] for key, events in found.items() if events}, dtype=int)
+
+
+def first_uses(frame: Frame, programs: Sequence[str]) -> pd.Series:
+    """The first event of each program that runs."""
+    return pd.Series({name: events[0] for name in programs if (events := running(frame, name))}, dtype=int)
+
+
+def neighbours(frames: Frames, positions: Callable[[Frame], pd.Series]) -> pd.DataFrame:
+    """One row per frame and pair of steps that should follow each other, with whether they do (`in_order`)."""
+
+    def pairs(frame: Frame) -> pd.DataFrame:
+        found = positions(frame)
+        steps, events = found.index, found.to_numpy()
+        return pd.DataFrame({"earlier": steps[:-1], "later": steps[1:], "at": events[:-1], "then_at": events[1:]})
+
+    table = frames.table(pairs)
+    return table.assign(in_order=table["at"] < table["then_at"])
+
+
+@remembered
+def _outputs(frame: Frame) -> pd.DataFrame:
+    bound = frame.bindings.query("bound and role in ('target', 'uav', 'depth')")
+    # A depth target counts as an output only of a draw that has no other.
+    bound = bound[(bound["role"] != "depth") | ~bound["event"].isin(bound.loc[bound["role"] != "depth", "event"])]
+    axes = bound[["width", "height", "depth"]].fillna(0).astype(int).to_numpy().tolist()
+    extents = ["x".join(map(str, size[: 2 + (size[2] > 1)])) if size[0] else "" for size in axes]
+    columns = ["event", "program", "register", "resource", "width", "height", "depth", "mip", "size", "buffer_size"]
+    return bound[columns].assign(format=bound["format"].map(short_format, na_action="ignore"), extent=extents)
+
+
+def outputs(frame: Frame, events: str | Sequence[int] | pd.Index) -> pd.DataFrame:
+    """What a program or some events write, with the page's name for the `format` and an `extent` such as 160x90."""
+    written = _outputs(frame)
+    return written[written["event"].isin(running(frame, events) if isinstance(events, str) else events)]
+
+
+def inputs(frame: Frame, reader: str, writer: str | None = None, access: str = "read") -> pd.DataFrame:
+    """The rows of `frame.graph` in which a program uses what another, or any, last wrote, with the `writer_pass`."""
+    graph = frame.graph
+    edges = graph[graph["reader"].isin(running(frame, reader)) & (graph["access"] == access)]
+    edges = edges if writer is None else edges[edges["writer"].isin(running(frame, writer))]
+    return edges.assign(writer_pass=edges["writer"].map(pass_events(frame)["pass"]).astype("Int64"))
+
+
+def pass_table(frame: Frame) -> pd.DataFrame:
+    """The page's table of passes, regenerated from one frame, in the order in which they run."""
+    rows = []
+    for key, events in pass_events(frame).groupby("pass"):
+        named = events.loc[events["by_name"], "program"].unique().tolist()
+        if others := events.loc[~events["by_name"], "program"].nunique():
+            named.append(f"{others} of the scene's" if key else f"{others} others")
+        written = outputs(frame, events.index).query("extent != ''")
+        extents = written.groupby("format", sort=False)["extent"].unique()
+        row = {"pass": key or None, "name": PASSES[key].title if key else "In no pass", "events": len(events)}
+        row |= {"programs": ", ".join(named), "targets": "; ".join(f"{f} {', '.join(e)}" for f, e in extents.items())}
+        rows.append((landmarks(frame).get(key, events.index[0]) if key else float("inf"), row))
+    return pd.DataFrame([row for _, row in sorted(rows, key=lambda pair: pair[0])]).astype({"pass": "Int64"})
