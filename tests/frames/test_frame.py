@@ -137,10 +137,17 @@ def test_a_filtered_frame_shows_no_absence(tmp_path, sketch):
     frame = wb.open_frame(sketch(filtered=True).write(tmp_path))
     with pytest.raises(MissingInput, match="without filters"):
         frame.find("Fog")
-    for ask in (lambda: frame.events, lambda: frame.passes, lambda: frame.constant("ratio"), lambda: frame.graph):
+    for ask in (lambda: frame.events, lambda: frame.passes, lambda: frame.bindings, lambda: frame.graph):
         with evidence.recording() as facts:
             ask()
         assert any("filter" in str(fact) for fact in facts if not isinstance(fact, Read))
+
+
+def test_what_a_filtered_frame_did_record_is_whole_evidence(tmp_path, sketch):
+    frame = wb.open_frame(sketch(filtered=True).write(tmp_path))
+    with evidence.recording() as facts:
+        assert frame.constant("ratio").events.size and len(frame.find("*")) and len(frame.bound("*", "srv"))
+    assert all(isinstance(fact, Read) for fact in facts)
 
 
 def test_unnamed_programs_are_named_by_their_bytecode(tmp_path, sketch):

@@ -64,7 +64,8 @@ class Recording:
         return self._folder.blob(program["bytecode"])
 
     def _matching(self, program: str | None) -> list[Record]:
-        events = self._all_events()
+        """What a filtered frame did record stands, so this is no gap in the evidence. Finding nothing there raises."""
+        events = list(self._events().values())
         if program is None:
             return events
         wanted = matcher(program)

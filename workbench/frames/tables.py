@@ -20,7 +20,6 @@ TEXT, WHOLE, FLAG, OTHER = (str,), (int,), (bool,), (list,)
 
 class Tables(Recording):
     @property
-    @remembered
     def events(self) -> pd.DataFrame:
         """One row per event in execution order, labelled by its number, which is also the column `event`.
 
@@ -28,10 +27,15 @@ class Tables(Recording):
         the colour targets; `width` and `height` are the first target's, or the depth target's. The blend columns are
         the first target's too. The rest is named as in docs/frame-folder.md.
         """
+        self._all_events()
+        return self._event_table()
+
+    @remembered
+    def _event_table(self) -> pd.DataFrame:
         names, aliases, states, resources = self._event_names(), self._naming().names, self._states(), self._resources()
         colour, depth = self._bound("target"), self._bound("depth")
         rows = []
-        for event in self._all_events():
+        for event in self._events().values():
             key = event["event"]
             targets, depths = ([b for b in bound.get(key, ()) if is_bound(b)] for bound in (colour, depth))
             vertex = event.get("programs", {}).get("vs")
@@ -59,7 +63,7 @@ class Tables(Recording):
 
     def find(self, program: str) -> pd.DataFrame:
         """The rows of `events` for a program. Empty only if the frame shows that it did not run; see `has`."""
-        return self.events.loc[[event["event"] for event in self._matching(program)]]
+        return self._event_table().loc[[event["event"] for event in self._matching(program)]]
 
     @property
     def bindings(self) -> pd.DataFrame:
@@ -68,6 +72,7 @@ class Tables(Recording):
         `register` is b8, t25, u0, s0, o0 (a target), depth, vb0, ib, source or destination. `width`, `height` and
         `depth` are those of the view's first mip. `before` and `after` say whether the contents were recorded.
         """
+        self._all_events()
         self._note_gap()
         return self._bindings()
 
@@ -92,7 +97,7 @@ class Tables(Recording):
                 "before": "before" in binding,
                 "after": "after" in binding,
             }
-            for event in self._all_events()
+            for event in self._events().values()
             for role, bound in roles.items()
             for binding in bound.get(event["event"], ())
         ]
