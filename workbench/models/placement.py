@@ -53,6 +53,10 @@ class Placement:
         ):
             raise UsageError(f"a placement needs finite lengths, and a height and span above zero; found {self}")
 
+    def axis(self, name: str) -> int:
+        """The axis of `Site.volumes` that runs along "x", "y" or "z"."""
+        return 3 - self.orientation.index(name) // 2
+
     def boxes(self, groups: int) -> list[tuple[float, float]]:
         """The bottom and height of each group, in the order in which the site gives them."""
         order = range(groups) if self.order is None else self.order
@@ -123,7 +127,7 @@ def classes(site: Site, placement: Placement, margin: Margin = PUBLISHED_MARGIN)
     block = _block(site, [placement], margin)
     ground = block.grounds[0]
     labels = (ground < block.floor.T).astype(np.int8) - (ground > block.roof.T)
-    up = _vertical_axis(placement)
+    up = placement.axis("y")
     return np.moveaxis(labels.reshape(np.moveaxis(site.volumes, up, 1).shape), 1, up)
 
 
@@ -136,7 +140,7 @@ def roc_curve(site: Site, placement: Placement, margin: Margin = PUBLISHED_MARGI
 def height_only(site: Site, placement: Placement) -> Site:
     """A baseline: the site with each texel's brightness replaced by its height under this placement."""
     heights, _ = _levels(site, [placement])
-    up = _vertical_axis(placement)
+    up = placement.axis("y")
     column = np.moveaxis(heights.reshape(len(site.volumes), -1, 1, 1), 1, up)
     return replace(site, volumes=np.broadcast_to(column, site.volumes.shape))
 
@@ -144,10 +148,8 @@ def height_only(site: Site, placement: Placement) -> Site:
 def _count(sites: Sequence[Site], placements: Sequence[Placement], margin: Margin) -> np.ndarray:
     """The AUC, open count and buried count of each placement, over the sites together."""
     counts = np.empty((3, len(placements)))
-    for up in {_vertical_axis(placement) for placement in placements}:
-        chosen = _short_route(
-            sites, placements, [i for i, trial in enumerate(placements) if _vertical_axis(trial) == up]
-        )
+    for up in {placement.axis("y") for placement in placements}:
+        chosen = _short_route(sites, placements, [i for i, trial in enumerate(placements) if trial.axis("y") == up])
         route = [placements[index] for index in chosen]
         counts[:, chosen] = separation.count_pairs(
             [_block(site, route, margin) for site in sites], _footprints(route)[1]
@@ -188,14 +190,9 @@ def _footprints(placements: Sequence[Placement]) -> tuple[list[Placement], np.nd
     return list(examples.values()), np.array([number[_footprint(placement)] for placement in placements])
 
 
-def _vertical_axis(placement: Placement) -> int:
-    """The axis of `Site.volumes` that runs along Y."""
-    return 3 - placement.orientation.index("y") // 2
-
-
 def _block(site: Site, placements: Sequence[Placement], margin: Margin) -> separation.Block:
     """The site as horizontal layers of texels, for placements that share their vertical axis."""
-    layers = np.moveaxis(site.volumes, _vertical_axis(placements[0]), 1)
+    layers = np.moveaxis(site.volumes, placements[0].axis("y"), 1)
     examples, _ = _footprints(placements)
     grounds = np.array([_ground_under(site, example, layers.shape[2:]).ravel() for example in examples], float)
     heights, thickness = _levels(site, placements)
@@ -205,7 +202,7 @@ def _block(site: Site, placements: Sequence[Placement], margin: Margin) -> separ
 
 def _levels(site: Site, placements: Sequence[Placement]) -> tuple[np.ndarray, np.ndarray]:
     """The height of the centre of each layer, and its thickness, as [placement, layer]."""
-    count = site.volumes.shape[_vertical_axis(placements[0])]
+    count = site.volumes.shape[placements[0].axis("y")]
     boxes = np.array([placement.boxes(len(site.volumes)) for placement in placements], float)
     bottom, thickness = boxes[..., :1], np.repeat(boxes[..., 1:] / count, count, axis=-1)
     steps = np.arange(count) + 0.5
