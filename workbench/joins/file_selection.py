@@ -63,6 +63,20 @@ def names_listed(game: Game, pattern: str = MAP_FILES) -> set[str]:
     return set(map(bare_name, [*listed, *game.present(pattern)]))
 
 
+def listed_ids(game: Game, pattern: str = FILES) -> pd.DataFrame:
+    """The `stem`, `id`, `layer` and `file` of each numbered name, for claims about names alone.
+
+    If nothing lists the names, those of the files here are given, as a population that may be incomplete.
+    """
+    try:
+        paths = game.listed(pattern)
+    except MissingInput:
+        paths = game.paths(pattern)
+    names = pd.Series(map(bare_name, paths), dtype=str)
+    parts = names.str.extract(r"^(?P<stem>[ms]\d\d_\d\d)_(?P<id>\d{4})_?(?P<layer>.*)")
+    return parts.assign(file=names).dropna().astype({"id": int})
+
+
 def look_up(game: Game, names: pd.Series, pattern: str = MAP_FILES) -> pd.DataFrame:
     """For each name, whether a readable `file` of it is `here`, and whether it is here or `listed`.
 

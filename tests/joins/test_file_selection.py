@@ -1,0 +1,62 @@
+import pandas as pd
+import pytest
+from in_process import demo_variant
+
+import workbench as wb
+from workbench.errors import UsageError
+from workbench.joins import file_selection as selection
+
+
+@pytest.fixture(scope="module")
+def games():
+    with demo_variant(parts=["weather"]) as data:
+        yield data.games
+
+
+@pytest.mark.parametrize(("key", "name"), [(30010000, "m30_01_00_00"), (60000099, "m60_00_00_99"), (0, "m00_00_00_00")])
+def test_a_key_is_a_maps_digits(key, name):
+    assert selection.map_name(key) == name
+
+
+def test_the_table_comes_first_then_a_maps_own_files_then_its_familys():
+    names = {"m11_00_0000", "m11_05_0000", "m30_00_0000", "m31_00_0000", "m60_00_0000"}
+    maps = ["m31_00_00_00", "m11_05_00_00", "m11_72_00_00", "m60_42_36_00", "m45_01_00_00"]
+    stems = selection.choose_stems(maps, names, {"m31_00": "m30_00"})
+    assert list(stems.values()) == ["m30_00", "m11_05", "m11_00", "m60_00", "m45_01"]
+
+
+@pytest.mark.parametrize(
+    ("game", "map", "ids", "name"),
+    [
+        ("elden-ring", "M31_00_00_00.msb.dcx", (2,), "m30_00_0200"),
+        ("elden-ring", "m60_42_36_00", (-1, 21), "m60_00_0021"),
+        ("elden-ring", "m11_72_00_00", (), "m11_00_0000"),
+        ("sekiro", "m11_01_00_00", (7, 40), "m11_01_0740"),
+        ("sekiro", "m11_72_00_00", (), "m11_72_0000"),
+    ],
+)
+def test_a_map_a_slot_and_a_sub_id_make_a_name(games, game, map, ids, name):
+    assert selection.map_file(games[game], map, *ids) == name
+
+
+def test_a_collision_can_name_a_file_that_is_not_there(games):
+    game = games["elden-ring"]
+    found = selection.look_up(game, selection.collision_files(game, game.collisions("m31_00_00_00")))
+    assert found.file.tolist() == ["m30_00_0200", "m30_00_0910", "m30_00_0000"]
+    assert found.here.tolist() == found.listed.tolist() == [True, False, True]
+
+
+def test_a_weather_names_its_file_by_gparam_id(games):
+    assert selection.weather_files(games["elden-ring"], 21) == {
+        "weatherbase": "m00_00_0000_weatherbase",
+        "weatheroutdoor": "m00_00_0020_weatheroutdoor",
+    }
+    with pytest.raises(UsageError, match="WeatherParam has no row 7: its ids are in"):
+        selection.weather_files(games["elden-ring"], 7)
+
+
+def test_a_path_list_names_files_that_a_partial_folder_lacks(corpus):
+    listed = wb.open_game(corpus / "elden-ring", "elden-ring", keys=corpus / "path-lists")
+    found = selection.look_up(listed, pd.Series(["m10_00_0000", "m45_01_0000", "m10_00_0700"]))
+    assert (found.here.tolist(), found.listed.tolist()) == ([True, False, False], [True, True, False])
+    assert selection.map_stem(wb.open_game(corpus / "elden-ring", "elden-ring"), "m19_70_00_00") == "m19_70"
