@@ -1,0 +1,152 @@
+"""Which draw-parameter file fills each bank on a map, and at what weight.
+
+Source: "Graphics parameters and environment selection", section "Banks and layers". It gives Sekiro's banks, and only
+the two weather banks of Elden Ring, whose others are assumed to be Sekiro's.
+"""
+
+import difflib
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+from workbench.errors import MissingInput, UsageError
+from workbench.game import Game
+from workbench.game.tables import bare_name, file_pattern
+from workbench.joins import file_selection
+from workbench.models.banks import BANKS, ELDEN_RING_BANKS, SEKIRO_BANKS
+
+DEFAULT, MAP_BASE, MAP = (SEKIRO_BANKS[name] for name in ("default", "MapBase", "m00_00_0000"))
+WEATHER_BASE, WEATHER_OUTDOOR = ELDEN_RING_BANKS["WeatherBase"], ELDEN_RING_BANKS["WeatherOutdoor"]
+_MAP_NAME = re.compile(r"m\d\d_\d\d(_\d\d_\d\d)?")
+
+
+@dataclass(frozen=True)
+class Bank:
+    file: str
+    weight: float = 1
+    assumed: tuple[str, ...] = ()
+    is_here: bool = True  # whether this folder has the file
+
+
+def bank_files(
+    game: Game,
+    map: str,
+    weather: int | None = None,
+    slot: int = 0,
+    sub_id: int = 0,
+    *,
+    wetness: float | None = None,
+    files: Mapping[int, str | None] | None = None,
+    weights: Mapping[int, float] | None = None,
+) -> dict[int, Bank]:
+    """The filled banks by number. `workbench.joins.values.value_at` describes the arguments."""
+    if weather is None and wetness is not None:
+        raise UsageError("wetness is the weight of a weather's file: give a weather too")
+    doubt = ("Elden Ring fills banks 1, 4 and 5 as Sekiro does",) if game.name == "elden-ring" else ()
+    banks = {DEFAULT: Bank("default", 1, doubt), MAP_BASE: Bank("mapbase", 1, doubt)}
+    banks[MAP] = _map_bank(game, map, slot, sub_id, doubt)
+    if weather is not None:
+        banks |= _weather_banks(game, weather, wetness)
+    for number, name in (files or {}).items():
+        banks.pop(_bank_number(number), None)
+        if name is not None:
+            banks[number] = Bank(_known_file(game, bare_name(name)))
+    for number, weight in (weights or {}).items():
+        if number not in banks:
+            raise UsageError(f"bank {number} has a weight but no file: the filled ones are {sorted(banks)}")
+        banks[number] = replace(banks[number], weight=weight)
+    for number, bank in banks.items():
+        if not 0 <= bank.weight <= 1:
+            raise UsageError(f"expected a weight from 0 to 1 for bank {number}, found {bank.weight}")
+    return {number: replace(bank, is_here=game.has(_path(bank.file))) for number, bank in sorted(banks.items())}
+
+
+def nearest(name: str, choices: Collection[str]) -> str:
+    """The end of an error message that suggests the closest choices, if any is close."""
+    by_key = {choice.casefold(): choice for choice in sorted(choices)}
+    close = difflib.get_close_matches(name.casefold(), by_key, 3)
+    return f": did you mean {' or '.join(repr(by_key[key]) for key in close)}?" if close else ""
+
+
+def _map_bank(game: Game, map: str, slot: int, sub_id: int, doubt: tuple[str, ...]) -> Bank:
+    if slot not in range(-1, 10) or sub_id not in range(-1, 100):
+        raise UsageError(f"expected a slot up to 9 and a sub id up to 99, found {slot!r} and {sub_id!r}")
+    stem, assumed = _stem(game, bare_name(map))
+    name = file_selection.file_name(stem, int(slot), int(sub_id))
+    if not _may_have(game, name):
+        ids = sorted(other[-4:] for other in file_selection.names_listed(game) if other.startswith(stem))
+        raise UsageError(f"{game.title} has no {name}, and what it does then is not known; {stem} has {', '.join(ids)}")
+    return Bank(name, 1, doubt + assumed)
+
+
+def _stem(game: Game, map: str) -> tuple[str, tuple[str, ...]]:
+    """The stem of a map's files, and what that rests on."""
+    stems = {name[:6] for name in file_selection.names_listed(game)}
+    if not stems:
+        game.paths(file_selection.MAP_FILES)  # raises, with the remedy
+    if not _MAP_NAME.fullmatch(map):
+        raise UsageError(f"expected a map such as 'm11_01' or 'm11_01_00_00', found {map!r}{nearest(map[:6], stems)}")
+    own = file_selection.own_stem(map)
+    try:
+        table = file_selection.references(game)
+    except MissingInput:
+        if own not in stems:
+            raise
+        return own, ("the map uses its own files (the regulation was not read)",)
+    if own in table or own in stems:
+        return table.get(own, own), ()
+    if _listing(game) is None:
+        raise MissingInput(
+            f"this {game.title} folder has no draw parameters of {own}, and nothing lists the game's files"
+            + nearest(own, stems),
+            "draw-parameters",
+        )
+    is_map = any(name.startswith(own) for name in file_selection.names_listed(game, file_selection.LAYOUTS))
+    if is_map and (stem := file_selection.map_stem(game, map)) in stems:
+        return stem, (f"{own} has no files, so it uses its family's",)
+    raise UsageError(f"{game.title} has no draw parameters for {map!r}{nearest(own, stems | set(table))}")
+
+
+def _weather_banks(game: Game, weather: int, wetness: float | None) -> dict[int, Bank]:
+    if game.name != "elden-ring":
+        raise UsageError(f"{game.title} has no weather files: choose another of a map's files by slot and sub_id")
+    names = file_selection.weather_files(game, weather)
+    settled = ("the wetness has settled",) if wetness is None else ()
+    if wetness is None:
+        rows = game.param("WeatherParam")
+        wetness = float(rows.WetTime[rows.id == weather].iloc[0] > 0)
+    return {
+        WEATHER_BASE: Bank(names["weatherbase"], wetness, settled),
+        WEATHER_OUTDOOR: Bank(
+            names["weatheroutdoor"], 1, ("the weight of the weather's outdoor file, which is not traced",)
+        ),
+    }
+
+
+def _bank_number(number: int) -> int:
+    if number not in BANKS:
+        raise UsageError(f"there is no bank {number!r}: banks are numbered 0 to {BANKS[-1]}")
+    return number
+
+
+def _known_file(game: Game, name: str) -> str:
+    if "*" in name or "?" in name or not _may_have(game, name):
+        names = file_selection.names_listed(game, file_selection.FILES)
+        raise UsageError(f"{game.title} has no draw-parameter file {name!r}{nearest(name, names)}")
+    return name
+
+
+def _may_have(game: Game, name: str) -> bool:
+    """False only if an index or a path list shows that the game has no such file."""
+    return game.has(_path(name)) or (listing := _listing(game)) is None or _path(name) in listing
+
+
+def _listing(game: Game) -> list[str] | None:
+    try:
+        return game.listed(file_selection.FILES)
+    except MissingInput:
+        return None
+
+
+def _path(name: str) -> str:
+    return file_pattern("/param/drawparam", name, ".gparam.dcx")

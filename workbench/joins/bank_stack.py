@@ -1,0 +1,178 @@
+"""Loads fields from each bank's file and merges them, keeping track of what is assumed on the way."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from workbench.claims.values import counted
+from workbench.errors import UsageError
+from workbench.formats.gparam import TYPES
+from workbench.game import Game
+from workbench.joins.bank_files import Bank
+from workbench.models import banks as model
+from workbench.models import time_of_day
+from workbench.models.slots import HEIGHT_FIELDS
+
+Key = tuple[str, str]  # a group and a field
+MISSING = "missing file"
+_SOURCES = {"file": "stored", "unlisted": "unlisted ID", "created": "created row"}
+_COLUMNS = ["group", "field", "value_id", "hour", "value", *"xyzw", "file", "bank", "source", "share", "assumed"]
+_FLOATS = ("f32", "f64", "vec2", "vec3", "vec4")
+
+
+class Held(NamedTuple):
+    """What one bank holds for one field."""
+
+    values: np.ndarray  # by hour and component
+    active: bool
+    source: str
+    assumed: tuple[str, ...]
+    guessed: np.ndarray  # by hour: whether the blend between keys rests on a guess
+
+
+@dataclass
+class Stack:
+    """Some fields, as each bank holds them at some hours."""
+
+    game: Game
+    banks: Mapping[int, Bank]
+    types: Mapping[Key, int]  # the fields, with their stored type codes
+    hours: np.ndarray
+    value_id: int
+    slots: Mapping[str, str] | None = None
+    references: Mapping[str, ArrayLike] | None = None
+    height_offset: float | None = None
+
+    def __post_init__(self) -> None:
+        self.held = {number: self._load(bank) for number, bank in self.banks.items()}
+
+    def merged(self, key: Key) -> dict[str, Any]:
+        held, merged = self._merge(key)
+        shares = {number: float(share) for number, share in merged.shares.items() if share > 0}
+        lacking = [number for number in shares if held[number].source == MISSING]
+        winner = max(lacking, default=int(merged.winner))
+        if winner < 0:
+            nothing = Held(self._unknown(), False, "no bank", ("no file supplies it",), self._never())
+            return self._rows(key, nothing, None, 0)
+        # A lower bank wins only because the higher ones hold nothing, so their doubts are its doubts too.
+        deciding = [number for number in self.banks if number >= min(shares) and self.banks[number].weight > 0]
+        notes = [note for number in deciding for note in self.banks[number].assumed]
+        notes += [note for number in held if number in deciding for note in held[number].assumed]
+        notes += [note for number in held if self.banks[number].weight == 0 for note in self.banks[number].assumed]
+        if merged.leftover > model.NEGLIGIBLE:
+            notes.append("the weights add up to less than 1, and what takes the rest is not published")
+        if len(shares) > 1 and TYPES[self.types[key]].name not in _FLOATS:
+            notes.append("banks blend this type as they blend floats")
+        values = held[winner].values if shares[winner] == 1 else merged.value  # f32 would round large integers
+        guessed = np.any([held[number].guessed for number in shares], axis=0)
+        return self._rows(key, Held(values, True, held[winner].source, tuple(notes), guessed), winner, shares[winner])
+
+    def unmerged(self, key: Key) -> list[dict[str, Any]]:
+        held, merged = self._merge(key)
+        return [self._rows(key, one, number, float(merged.shares.get(number, 0))) for number, one in held.items()]
+
+    def table(self, parts: list[dict[str, Any]], *more: str) -> pd.DataFrame:
+        def column(name: str) -> list[Any]:
+            cells = (part[name] if isinstance(part[name], list) else [part[name]] * len(self.hours) for part in parts)
+            return [cell for own in cells for cell in own]
+
+        kinds = {"value": object, "file": "str", "bank": "Int64"}
+        return pd.DataFrame({name: pd.Series(column(name), dtype=kinds.get(name)) for name in [*_COLUMNS, *more]})
+
+    def _merge(self, key: Key) -> tuple[dict[int, Held], model.Merged]:
+        held = {number: fields[key] for number, fields in self.held.items() if key in fields}
+        rows = {number: model.Row(one.values, one.active) for number, one in held.items()}
+        merge = model.merge_sekiro if self.game.name == "sekiro" else model.merge_elden_ring
+        return held, merge(rows, {number: bank.weight for number, bank in self.banks.items()})
+
+    def _rows(self, key: Key, held: Held, number: int | None, share: float) -> dict[str, Any]:
+        notes = list(dict.fromkeys(held.assumed))
+        is_height = key[1] in HEIGHT_FIELDS and self.height_offset is None
+        guess = "the fog's run-time height is 0" if is_height else "how the field blends between its keys"
+        texts = "; ".join(notes), "; ".join([*notes, guess])
+        return {
+            **{"group": key[0], "field": key[1], "value_id": self.value_id, "hour": self.hours.tolist()},
+            "value": [_typed(lanes, self.types[key]) for lanes in held.values.tolist()],
+            **dict(zip("xyzw", held.values.T.tolist(), strict=True)),
+            **{"file": None if number is None else self.banks[number].file, "bank": number, "source": held.source},
+            **{"share": float(share), "active": held.active},
+            "assumed": [texts[guessed] for guessed in held.guessed.tolist()],
+        }
+
+    def _load(self, bank: Bank) -> dict[Key, Held]:
+        if not bank.is_here:
+            note = f"this folder lacks {bank.file}, which may hold the field"
+            return dict.fromkeys(self.types, Held(self._unknown(), True, MISSING, (note,), self._never()))
+        groups = self.game.gparam_groups(bank.file)
+        groups_by_key = dict(zip(groups.group, groups.itertuples(), strict=True))
+        is_old = self.game.gparam_files(bank.file).version.iloc[0] < 5
+        stored = self._evaluate(bank.file)
+        loaded = {}
+        for key in self.types:
+            group = groups_by_key.get(key[0])
+            if group is not None and (held := self._load_row(key, bank.file, group, stored.get(key, {}), is_old)):
+                loaded[key] = held
+        return loaded
+
+    def _load_row(self, key: Key, file: str, group: Any, stored: Mapping[int, Held], is_old: bool) -> Held | None:
+        record = model.ExtraRecord(group.extra_ids, bool(group.rows_inactive), bool(group.force_id_0))
+        row = model.load_row(
+            {value_id: held.values for value_id, held in stored.items()},
+            self.value_id,
+            record if group.has_extra else None,
+            group_is_empty=not group.field_count,
+            reference=self._reference(key),
+        )
+        if row is None:
+            return None
+        notes = [] if group.has_extra else [f"{file} has no extra record for the group, so its stored IDs count"]
+        if row.origin == "file":
+            held = stored[0 if record.force_id_zero else self.value_id]
+            return held._replace(assumed=(*notes, *held.assumed))
+        if row.origin == "created" and is_old:
+            notes.append(f"{file} is too old to have byte 12, which is taken as clear")
+        if row.active:
+            whose = "is not published" if np.isnan(row.value).all() else "was supplied"
+            notes.append(f"{file} leaves it at its reference value, which {whose}")
+        return Held(np.asarray(row.value), row.active, _SOURCES[row.origin], tuple(notes), self._never())
+
+    def _evaluate(self, file: str) -> dict[Key, dict[int, Held]]:
+        fields, ids = [field for _, field in self.types], [0, self.value_id]
+        labels, lines = self.game.gparam_timelines(file, field=fields, value_id=ids, slots=self.slots)
+        found = time_of_day.evaluate(lines, self.hours, self.game.name, height_offset=self.height_offset)
+        stored: dict[Key, dict[int, Held]] = {}
+        for line, values, guessed in zip(labels.itertuples(), found.values, found.assumed, strict=True):
+            by_id = stored.setdefault((line.group, line.field), {})
+            twice = (f"{file} stores the field twice, and the later counts",) if line.value_id in by_id else ()
+            by_id[line.value_id] = Held(values, True, _SOURCES["file"], twice, guessed)
+        return stored
+
+    def _reference(self, key: Key) -> np.ndarray:
+        references = self.references or {}
+        values, count = self._unknown(), TYPES[self.types[key]].components
+        if key[1] in references:
+            if np.size(references[key[1]]) != count:
+                raise UsageError(f"expected a reference value of {counted(count, 'number')} for {key[1]!r}")
+            values[:, :count] = references[key[1]]
+        return values
+
+    def _unknown(self) -> np.ndarray:
+        return np.full((len(self.hours), 4), np.nan)
+
+    def _never(self) -> np.ndarray:
+        return np.zeros(len(self.hours), bool)
+
+
+def _typed(lanes: list[float], code: int) -> Any:
+    """A value as `Game.gparams` shows it, or NaN if it is unknown."""
+    kind = TYPES[code]
+    numbers = lanes[: kind.components]
+    if not numbers or np.isnan(numbers).any():
+        return np.nan
+    if kind.name not in _FLOATS and all(number.is_integer() for number in numbers):
+        numbers = list(map(bool if kind.name == "bool" else int, numbers))
+    return numbers[0] if len(numbers) == 1 else tuple(numbers)
