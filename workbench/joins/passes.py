@@ -46,6 +46,13 @@ PASSES = {
 }
 SHADOWS, GBUFFER, COMPOSITE, FOG, FORWARD, MOTION, TONE_MAP, INTERFACE = 1, 2, 10, 11, 12, 14, 19, 20
 GBUFFER_TARGETS = 4  # the fewest colour targets that a draw into the G-buffer binds
+AMBIENT, SUN, POINT_LIGHT = (
+    "GXLightDeferredAOWithSsr*",
+    "GXLightAcc_DDirLightShadowed1*",
+    "GXLightAcc_DPointLightShadowed1*",
+)
+CASCADES, MASK, REFLECTIONS = "GXScreenSpaceCascadedShadow_PCF9*", "GXRend_CompositeShadowMask*", "GXSsrTexDownScale*"
+ORGANISER, TILED = "GXLightOrganize*", "GXRend_TileBasedLighting*"
 SKY = {"sekiro": "M[Sky]*", "elden-ring": "M[Clouds9]*"}
 
 # The page's names for formats, by the start of DXGI's. A 16-bit depth map is one resource under three names.
@@ -65,6 +72,11 @@ def whole_frames(frames: Frames) -> Frames:
     """The frames that hold every event of one scene, from G-buffer to tone map, with what each reads and writes."""
     what = "is an unfiltered recording of one scene, with its programs named by debug names or the game's folder"
     return frames.where(_is_whole, what)
+
+
+def chosen(frames: Frames, names: Sequence[str]) -> Frame:
+    """The frame to measure a scene's figures on: the first that is named, else the first."""
+    return next((frame for frame in frames if frame.name in names), frames[0])
 
 
 @remembered
@@ -189,6 +201,14 @@ def inputs(frame: Frame, reader: str, writer: str | None = None, access: str = "
     edges = graph[graph["reader"].isin(running(frame, reader)) & (graph["access"] == access)]
     edges = edges if writer is None else edges[edges["writer"].isin(running(frame, writer))]
     return edges.assign(writer_pass=edges["writer"].map(pass_events(frame)["pass"]).astype("Int64"))
+
+
+def shadow_maps_read(frame: Frame, reader: str) -> pd.DataFrame:
+    """The textures that a program reads and that the shadow pass last wrote, directly or through a copy."""
+    edges = inputs(frame, reader)
+    drawn = edges.loc[edges["writer_pass"].isin([SHADOWS]), ["register", "resource"]].drop_duplicates()
+    maps = drawn.merge(frame.resources[["resource", "format", "width", "height"]])
+    return maps.assign(format=maps["format"].map(short_format))
 
 
 def pass_table(frame: Frame) -> pd.DataFrame:

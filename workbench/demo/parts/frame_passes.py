@@ -242,7 +242,7 @@ class _Builder:
             if not event.bindings.get(role):
                 event.bindings.pop(role, None)
 
-    def _view(self, name: str) -> tuple[Resource, dict[str, int]]:
+    def _view(self, name: str) -> tuple[Resource, dict[str, Any]]:
         """`ssr@4` is the mip that is a quarter as wide as the first, and `ssr@` is all of them."""
         if name in ("light-lists", "tile-records"):
             return self._tile_buffer(name), {}
@@ -279,7 +279,7 @@ def _break_rules(world: World, frame: FrameSketch) -> None:
     if world.breaks("frame-passes.fog-sky-order"):
         move("M[Clouds9]*", "GXFogVolume*") if frame.find("M[Clouds9]*") else move("*_SceneComposite", "M[Moon]")
     for event in frame.find("GXSsrTexDownScale")[1:2] if world.breaks("frame-passes.reflections") else ():
-        event.binding("o0")["mip"] = 1
+        event.binding("o0")["mip"] = 5
     for event in frame.find("M[Water]*") if world.breaks("frame-passes.ssr-needs-water") else ():
         event.names["ps"] = "M[Glass]_FwdSdw"
     if world.breaks("frame-passes.fullscreen-triangle"):

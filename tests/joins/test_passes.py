@@ -1,0 +1,123 @@
+import pytest
+from in_process import run_analysis
+
+from workbench.datasets import Data, DataSet
+from workbench.demo.parts import deferred_light
+from workbench.demo.world import World
+from workbench.errors import MissingInput
+from workbench.frames import open_frames
+from workbench.joins import passes
+
+ANALYSES = ("frame-passes", "deferred-light")
+
+
+@pytest.fixture
+def sketches():
+    """The demo's whole frames, with every program named, so that they need no bundle."""
+    world = World()
+    world.planted(deferred_light.plant)
+    for sketch in world.frames.values():
+        sketch.events = [event for event in sketch.events if event.program != "unnamed"]
+    return world.frames
+
+
+def written(folder, sketches):
+    for name, sketch in sketches.items():
+        sketch.write(folder / name)
+    return open_frames([folder])
+
+
+def results(folder, sketches):
+    written(folder, sketches)
+    data = Data(DataSet("frames", frames=[str(folder)]))
+    return {key: result for name in ANALYSES for key, result in run_analysis(name, data).items()}
+
+
+def faults(found):
+    return {key: result["reason"] for key, result in found.items() if result["verdict"] in ("refuted", "error")}
+
+
+def test_events_are_sorted_by_name_targets_and_place(tmp_path, sketches):
+    sketch = sketches["sekiro-whole"]
+    sketch.draw(-1, "", vertex="Prepass", depth=sketch.resources["depth"])
+    sketch.draw(-1, "Minimap", targets=[sketch.resources["ui"]])
+    events = passes.pass_events(written(tmp_path, sketches)["sekiro-whole"])
+    found = dict(zip(events["program"], events["pass"], strict=True))
+    expected = {"Prepass": 0, "Minimap": 0, "M[Stone]_Depth": 1, "M[Moss]_Gbuf": 2, "GXLightAcc_DDirLightShadowed1": 8}
+    expected |= {"M[Moon]": 12, "GXFfxSprite": 13, "ToneMap_AdaptedLuminancePS": 16, "GuiShape": 20}
+    assert {name: found[name] for name in expected} == expected
+
+
+def test_the_pass_table_is_in_running_order(tmp_path, sketches):
+    frames = written(tmp_path, sketches)
+    table = passes.pass_table(frames["elden-ring-whole"]).set_index("pass")
+    assert table.index.tolist() == [*range(1, 11), 12, 11, *range(13, 21)]
+    assert table.loc[17, "targets"] == "R16F 1024x1; RGBA16F 16x16x16"
+    assert passes.pass_table(frames["sekiro-whole"])["pass"].tolist() == list(range(1, 21))
+
+
+def test_filtered_frames_and_second_scenes_are_not_whole(tmp_path, sketches):
+    sketches["sekiro-whole"].manifest["filtered"] = True
+    del sketches["sekiro-whole-small"].find("SharpenFilter")[0].bindings["srv"]
+    menu = sketches["elden-ring-whole"]
+    menu.draw(999, "P[Preview]", targets=[menu.resources[f"g{n}"] for n in range(4)], depth=menu.resources["depth"])
+    menu.draw(999, "GXLightComposite", targets=[menu.resources["scene"]])
+    frames = written(tmp_path, sketches)
+    assert [frame.name for frame in passes.whole_frames(frames)] == ["elden-ring-whole-small"]
+    with pytest.raises(MissingInput, match="no frame is an unfiltered recording of one scene"):
+        passes.whole_frames(frames.of("sekiro"))
+
+
+def test_what_whole_frames_leave_out_is_unrecorded_and_not_unbound(tmp_path, sketches):
+    frame = written(tmp_path, sketches)["elden-ring-whole"]
+    with pytest.raises(MissingInput, match="did not record the cb bindings"):
+        frame.bound("GXEnvMapRegion[*", "cb")
+
+
+def test_frames_drawn_as_the_page_says_measure_its_figures(tmp_path, sketches):
+    """Verdicts on synthetic data ignore figures, so this is what tests their measurement."""
+    moved = {
+        (claim, figure["name"])
+        for (claim, _), result in results(tmp_path, sketches).items()
+        for figure in result["figures"]
+        if figure["published"] is not None and figure["found"] != figure["published"]
+    }
+    counts = {"region-draw-count", "output-format", "ssr-needs-water"}
+    assert {key for key in moved if key[0] not in counts} == {
+        ("shadow-targets", "maps"),  # the demo's Sekiro has two
+        *(("local-shadow-atlas", name) for name in ("cells", "frames", "frames with the light")),
+        *(("stencil-geometry-bit", name) for name in ("draws", "with the bit", "replace under mask 255", "keep")),
+    }
+
+
+@pytest.mark.parametrize(
+    "absent",
+    [
+        ["M[Sky]*", "M[Clouds9]*", "GXSsr*", "GXLightDeferredAO*", "GXSssBlur*", "P[*", "GXViewSpace*", "*Bilateral*"],
+        ["*_Depth", "GXRend_*", "GXScreenSpace*", "GXLightAcc*", "*TempAA*", "GXLightOrganize*", "DownSample*"],
+    ],
+)
+def test_a_scene_that_lacks_passes_refutes_nothing(tmp_path, sketches, absent):
+    for sketch in sketches.values():
+        gone = [event for program in absent for event in sketch.find(program)]
+        sketch.events = [event for event in sketch.events if event not in gone]
+    assert faults(results(tmp_path, sketches)) == {}
+
+
+def test_a_recording_without_states_or_constants_refutes_nothing(tmp_path, sketches):
+    for event in (event for sketch in sketches.values() for event in sketch.events):
+        event.state = {}
+        for role in ("cb", "sampler", "vertex"):
+            event.bindings.pop(role, None)
+    assert faults(results(tmp_path, sketches)) == {}
+
+
+def test_a_mismatch_that_may_be_our_guess_is_undecided(tmp_path, sketches):
+    large, small = sketches["elden-ring-whole"], sketches["elden-ring-whole-small"]
+    large.find("M[Water]*")[0].names["ps"] = "M[PlacidLake]_FwdSdw"
+    large.find("P[Skin]*")[0].names["ps"] = "P[Body]_Gbuf"
+    small.find("GXLightOrganize8")[0].binding("u0")["size"] += 4
+    found = results(tmp_path, sketches)
+    for claim in ("ssr-needs-water", "stencil-object-kinds", "tile-list-sizes"):
+        assert found[claim, "elden-ring"]["verdict"] == "undecided", claim
+    assert faults(found) == {}
