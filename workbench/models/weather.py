@@ -22,7 +22,7 @@ def matches_ash(is_fire_ash: ArrayLike, ash_state: ArrayLike = 0) -> np.ndarray:
 def matches_limit(limits: ArrayLike, map_limit: int) -> np.ndarray:
     """A row applies everywhere if it sets no limit, else where the map's is among them. Limits are on the last axis."""
     is_set = np.not_equal(limits, UNSET)
-    return ~is_set.any(axis=-1) | (is_set & np.equal(limits, map_limit)).any(axis=-1)
+    return np.asarray(~is_set.any(axis=-1) | (is_set & np.equal(limits, map_limit)).any(axis=-1))
 
 
 def in_hours(hour: ArrayLike, first: ArrayLike, last: ArrayLike) -> np.ndarray:

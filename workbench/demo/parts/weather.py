@@ -89,15 +89,13 @@ def _place(world: World, map: str, *models: str) -> Layout:
 
 
 def _sky_assets(world: World) -> None:
-    sky = _place(world, "m60_00_00_99", "AEG096_010", "AEG096_102", "AEG094_104")
+    sky = _place(world, "m60_00_00_99", "AEG096_010", "AEG096_102", "AEG094_104", "AEG094_000", "AEG299_001")
     _place(world, "m10_00_00_99", "AEG096_603")
-    if not world.breaks("weather.sky-map-extras"):
-        _place(world, "m60_00_00_99", "AEG094_000")
     unlisted = (FLAT_SKY, CLEAR_SKY) if world.breaks("weather.replace-rows") else (FLAT_SKY,)
     rows = Replacements(BUILT_IN["WeatherAssetReplaceParam"], 2, sky=sky, unlisted=unlisted)
     regulation(world).params["WeatherAssetReplaceParam"] = rows
     if world.breaks("weather.sky-map-extras"):
-        rows.show(SKY_MAP, 1, [94000], limit=1)
+        rows.show(SKY_MAP, 1, [299001], limit=1)
     for limit in (0, 1):
         rows.show(SKY_MAP, 99, [FLAT_SKY], limit=limit)
     rows.show(SKY_MAP, 20, [94104], ash=1, limit=-1 if world.breaks("weather.limit-ids") else 0)
