@@ -1,14 +1,14 @@
 """The far tiles' irradiance volumes, joined to their terrain, to the sky map's boxes and to frames."""
 
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from workbench.errors import MissingInput, UsageError
 from workbench.evidence import remembered
-from workbench.frames import Frame, Frames
+from workbench.frames import Frames
 from workbench.game import Game
 from workbench.game.packages import TIERS
 from workbench.models.irradiance import luminance
@@ -107,8 +107,9 @@ class FarTiles:
         return {tile: self.site(tile) for tile in tiles}
 
     def bound_in(self, frames: Frames) -> pd.DataFrame:
-        """Every binding of a BC7 volume in the frames. `texture` names the far-tile volume with the same contents."""
-        bound = bc7_volumes(frames, "bindings")[["frame", "event", "program", "register", *SIZE, "fingerprint"]]
+        """The BC7 volumes that the frames read. `texture` names the far-tile volume with the same contents."""
+        bound = frames.table(lambda frame: bc7_volumes(frame.bound("*", "srv")))
+        bound = bound[["frame", "event", "program", "register", *SIZE, "fingerprint"]]
         # Hashing every state's packages reads gigabytes, so it waits for a volume of a far tile's size.
         far_size = bound.set_index(SIZE).index.isin(self.groups().set_index(SIZE).index)
         textures = self.game.textures(FAR_MAPS, None if far_size.any() else self.state)
@@ -117,14 +118,9 @@ class FarTiles:
         )
 
 
-def bc7_volumes(frames: Frames, table: Literal["resources", "bindings"]) -> pd.DataFrame:
-    """The rows of one of the frames' tables that are 3-D BC7 textures, as irradiance volumes are."""
-
-    def volumes(frame: Frame) -> pd.DataFrame:
-        rows = getattr(frame, table)
-        return rows[(rows.dimension == "3d") & rows.format.str.startswith("BC7")]
-
-    return frames.table(volumes)
+def bc7_volumes(table: pd.DataFrame) -> pd.DataFrame:
+    """Those of a frame's resources or bindings that are 3-D BC7 textures, as irradiance volumes are."""
+    return table[(table.dimension == "3d") & table.format.str.startswith("BC7")]
 
 
 def stored_boxes(game: Game) -> pd.DataFrame:
@@ -146,6 +142,6 @@ def stored_placements(boxes: pd.DataFrame) -> dict[str, Placement]:
     placements = {}
     for tile, stack in boxes.groupby("tile"):
         low, *above = stack[["y", "height", "width", "shift_x", "shift_z"]].to_numpy(float).tolist()
-        upper_bottom, upper_height = above[0][:2] if above else (None, None)
-        placements[str(tile)] = Placement(*low, upper_bottom=upper_bottom, upper_height=upper_height)
+        upper = {"upper_bottom": above[0][0], "upper_height": above[0][1]} if above else {}
+        placements[str(tile)] = Placement(*low, **upper)
     return placements

@@ -133,7 +133,8 @@ def slices(
 def _cut(site: Site, placement: Placement, along: str, place: float) -> tuple[Any, np.ndarray, np.ndarray]:
     """The texels nearest a plane as [group, y, along], and the ground under the plane through their centres."""
     across = "z" if along == "x" else "x"
-    volumes = np.flip(site.volumes, [placement.axis(name) for name in "xyz" if f"-{name}" in placement.orientation])
+    backwards = tuple(placement.axis(name) for name in "xyz" if f"-{name}" in placement.orientation)
+    volumes = np.flip(site.volumes, backwards)
     volumes = volumes.transpose(0, placement.axis(across), placement.axis("y"), placement.axis(along))
     count, shift = volumes.shape[1], getattr(placement, f"shift_{across}")
     centres = ((np.arange(count) + 0.5) / count - 0.5) * placement.span + shift

@@ -142,8 +142,8 @@ def _legacy_sky_map(world: World) -> None:
     offset = 1024 * world.breaks("far-tiles.legacy-sky-frame")
     for number, (x, y, z, turn) in enumerate([(310, 42, -95, 17), (-120, 88, 260, -64), (45, 130, 410, 121)]):
         for map, shift in (("m10_00_00_00", 0), ("m10_00_00_99", offset)):
-            place = {"position": (x + shift, y, z), "rotation": (0, turn, 0)}
-            world.layout(GAME, map).add_part(f"AEG004_03{number}_1000", "asset", **place)
+            layout = world.layout(GAME, map)
+            layout.add_part(f"AEG004_03{number}_1000", "asset", position=(x + shift, y, z), rotation=(0, turn, 0))
 
 
 def _frame(world: World) -> None:
