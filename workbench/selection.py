@@ -3,7 +3,7 @@
 import contextlib
 import hashlib
 import warnings
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -46,14 +46,14 @@ def select_data(name: str | None = None, given: Given | None = None) -> DataSet:
     return _compared(dataset, manifest) if manifest.demo is None else dataset
 
 
-def record(dataset: DataSet, name: str, description: str, complete: Collection[str]) -> Manifest:
+def record(dataset: DataSet, name: str, description: str, complete: Mapping[str, list[str]]) -> Manifest:
     """A manifest of the data as it is now."""
     data = Data(dataset)
     games = {
         game: {
             "folder": given.folder,
             "overlays": given.overlays,
-            "complete": sorted({*given.complete, *complete}),
+            "complete": sorted({*given.complete, *complete.get(game, ())}),
             "build": _build(data.games[game]),
             "hashes": _hashes(data.games[game]),
         }
@@ -188,8 +188,8 @@ def _hashes(game: Game) -> dict[str, str]:
 
 def _frame_hashes(data: Data) -> dict[str, str]:
     """A frame's manifest holds the hashes of its other files. A damaged frame is left for the run to report."""
-    with evidence.recording(pass_on=False) as facts, warnings.catch_warnings(action="ignore"):
-        with contextlib.suppress(WorkbenchError):
-            data.frames.each(lambda frame: frame.manifest)
+    quietly = warnings.catch_warnings(action="ignore")
+    with evidence.recording(pass_on=False) as facts, quietly, contextlib.suppress(WorkbenchError):
+        data.frames.each(lambda frame: frame.manifest)
     reads = [fact for fact in facts if isinstance(fact, Read)]
     return {read.path.removeprefix("frame:").partition("/")[0]: f"sha256:{read.sha256}" for read in reads}

@@ -57,12 +57,12 @@ class Evidence:
         """Why the files that were read may not be all there are."""
         gaps = [refusal.reason for refusal in self.refusals[:3]]
         if len(self.refusals) > 3:
-            gaps.append(f"{len(self.refusals) - 3} more files are unreadable")
+            gaps.append(f"{len(self.refusals) - 3} more inputs were left out")
         for population in self.populations:
             what, found = _title(population), population.found
             outside = "" if population in self.own else ", read outside this check"
             if population.missing:
-                gaps.append(f"only {found:,} of {found + len(population.missing):,} {what} are here{outside}")
+                gaps.append(f"only {found:,} {what} are here, of {population.listed:,} listed{outside}")
             elif not population.complete:
                 gaps.append(f"nothing says that these {found:,} {what} are all{outside}: {NEEDS['names'].remedy}")
         return list(dict.fromkeys(gaps))
@@ -74,7 +74,7 @@ class Evidence:
                 "pattern": population.pattern,
                 "found": population.found,
                 "read": self._read_of(population),
-                "listed": population.found + len(population.missing) if population.authority else None,
+                "listed": population.listed if population.authority else None,
                 "authority": population.authority or None,
                 "scope": population.scope,
                 "absent": list(population.missing[:MAX_NAMES_SHOWN]),

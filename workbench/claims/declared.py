@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
@@ -55,7 +55,7 @@ class Declared:
 
 def declare(analysis: str, claims: dict[str, Any]) -> list[Declared]:
     """Check the `[claims]` table of a `claims.toml` and give one entry per claim and game."""
-    declared = []
+    declared: list[Declared] = []
     for name, entry in claims.items():
         try:
             declared += _declare(analysis, name, entry)
@@ -64,7 +64,7 @@ def declare(analysis: str, claims: dict[str, Any]) -> list[Declared]:
     return declared
 
 
-def check_table(entry: Any, types: dict[str, type]) -> None:
+def check_table(entry: Any, types: Mapping[str, type]) -> None:
     """Refuse a misspelt key or a value of the wrong type in a TOML table."""
     words = {str: "text in quotes", list: "a list in brackets", dict: "a table", int: "a whole number"}
     if not isinstance(entry, dict):

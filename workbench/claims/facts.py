@@ -43,6 +43,7 @@ class Population:
     missing: tuple[str, ...] = ()
     scope: str = ""
     names_only: bool = False  # the check asked for the names, not for the files
+    listed: int = 0  # a list of another build may lack some of the files found, so this is not found + missing
 
     @property
     def complete(self) -> bool:

@@ -18,15 +18,15 @@ NEEDS = {
     "draw-parameters": Need("draw-parameter files", ("/param/drawparam/*",)),
     "scripts": Need("event scripts", ("/event/*",)),
     "params": Need(
-        "params", ("/regulation.bin", "/param/*.parambnd*"), "give the game's folder, with its regulation key in --keys"
+        "params", ("/regulation.bin", "/param/*.parambnd*"), "give the game's folder, and its keys with --keys"
     ),
     "packages": Need("environment packages", ("/map/*_envmap_*", "/map/*.ivinfobnd*")),
     "collision": Need("terrain collision", ("/map/*.hkxb*", "/map/*.heights.npz")),
     "models": Need("models", ("/map/*.mapbnd*", "/asset/*.geombnd*", "/obj/*.objbnd*")),
     "materials": Need("materials", ("/material/*", "/mtd/*")),
     "shaders": Need("shader bundles", ("/shader*/*",)),
-    "executable": Need("the executable", ("/eldenring.exe", "/sekiro.exe"), "give the folder that holds it"),
-    "names": Need("a list of the game's files", (), "give the packed install, or path lists with --keys"),
+    "executable": Need("executable", ("/eldenring.exe", "/sekiro.exe"), "give the folder that holds it"),
+    "names": Need("list of files", (), "give the packed install, or path lists with --keys"),
     "frames": Need("recorded frames", (), "export a capture with `export-frame` and give it with --frames"),
     "instructions": Need("a reading of shader instructions", (), "the workbench does not read them"),
 }

@@ -179,7 +179,8 @@ class Install:
         census = self.catalogue.census(pattern)
         found = self.answer("listed" if names_only else "present", pattern)
         missing = tuple(sorted(set(census.names).difference(found)))
-        return Population(self.name, pattern, len(found), census.authority, missing, census.scope, names_only)
+        listed = len(found if names_only else census.names)
+        return Population(self.name, pattern, len(found), census.authority, missing, census.scope, names_only, listed)
 
     def _ask(self, question: Question, subject: str) -> list[str]:
         try:

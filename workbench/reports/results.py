@@ -80,8 +80,10 @@ def warnings_of(run: Run) -> list[str]:
     if changed := data["changed"]:
         warnings.append(f"Inputs that differ from the manifest's record ({len(changed)}): {first_few(changed)}.")
     if unreadable := sorted({reason for claim in run["claims"] for reason in claim["unreadable"]}):
-        warnings.append(f"Unreadable files ({len(unreadable)}): {first_few(unreadable, '; ')}.")
+        warnings.append(f"Inputs left out ({len(unreadable)}): {first_few(unreadable, '; ')}.")
     for analysis in run["analyses"]:
+        if not analysis["packaged"]:
+            warnings.append(f"{analysis['name']} is the author's own or edited analysis, not a packaged one.")
         warnings += [f"{analysis['name']}: {problem}" for problem in analysis["problems"]]
         if changed := [f"{name}={analysis['parameters'][name]!r}" for name in analysis["changed_parameters"]]:
             warnings.append(f"{analysis['name']} ran with {', '.join(changed)}.")

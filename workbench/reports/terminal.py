@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from workbench.claims.values import shown
+from workbench.claims.values import counted, shown
 from workbench.reports import results
 from workbench.reports.results import Run
 
@@ -19,7 +19,7 @@ def columns(rows: Iterable[Sequence[Any]]) -> list[str]:
 
 
 def unlock_lines(unlocks: Iterable[dict[str, Any]]) -> list[str]:
-    rows = [(u["what"], f"{u['claims']} claims ({u['alone']} need nothing else)", u["how"]) for u in unlocks]
+    rows = [(u["what"], f"{counted(u['claims'], 'claim')}, {u['alone']} for it alone", u["how"]) for u in unlocks]
     return [f"  {line}" for line in columns(rows)]
 
 

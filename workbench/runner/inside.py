@@ -34,6 +34,8 @@ def begin() -> None:
     data.asked.clear()
     notebook.assignment = notebook.Assignment(load_analysis(Path()), data, _hand_in)
     if job["watch"]:
+        sys.path.insert(0, job["folder"])  # as in JupyterLab, a notebook can import the modules beside it
+        sys.dont_write_bytecode = True  # a compiled copy can outlive an edit made within the same second
         sys.addaudithook(_watch)
 
 
@@ -46,7 +48,14 @@ def finish() -> None:
     for study in notebook.assignment.studies:
         facts |= study.facts
     dataset = notebook.assignment.data.dataset
-    covered = [sys.prefix, sys.base_prefix, PACKAGE, cache_folder("results").parent, os.environ[EXCHANGE], "/proc"]
+    covered: list[str | Path] = [
+        sys.prefix,
+        sys.base_prefix,
+        PACKAGE,
+        cache_folder("results").parent,
+        os.environ[EXCHANGE],
+        "/proc",
+    ]
     covered += [*dataset.game_folders, *dataset.frames, *(path for path in sys.path if "-packages" in path)]
     own = [path for path in list(_opened) if not any(Path(path).is_relative_to(root) for root in covered)]
     journal = {

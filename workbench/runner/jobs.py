@@ -1,16 +1,20 @@
 """One analysis to run on one data set, checked before any kernel starts, and what comes of it."""
 
+from __future__ import annotations
+
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from workbench.catalogue import Analysis
 from workbench.claims.judge import Result
-from workbench.datasets import DataSet
 from workbench.errors import UsageError
 from workbench.locations import bundled
 from workbench.runner.parameters import Parameter, assign, declared_parameters
+
+if TYPE_CHECKING:
+    from workbench.datasets import DataSet
 
 
 @dataclass(frozen=True)

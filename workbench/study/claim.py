@@ -113,7 +113,7 @@ class Claim:
         self.findings.controls[name] = self.findings.controls.get(name, True) and bool(len(outcome) and outcome.all())
 
     def figure(self, name: str, value: Any) -> None:
-        """A measured value, compared with the one of that name in claims.toml, if any. None means "not in this data"."""
+        """A measured value, compared with its namesake in claims.toml, if any. None says that this data lacks it."""
         if name in self.findings.figures:
             raise ValueError(f"the figure {name!r} was already given")
         is_labelled = isinstance(value, pd.Series) and isinstance(self.declared.figure(name)[0], dict | None)

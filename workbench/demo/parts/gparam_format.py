@@ -9,7 +9,7 @@ from workbench.demo.writers.gparam import Gparam
 GROUP = "Samples:Editor"
 SAMPLES = {
     "s8": -3, "s16": -300, "s32": -70000, "s64": -(2**40), "u8": 200, "u16": 60000, "u32": 70000, "u64": 2**40,
-    "f32": 0.5, "f64": 0.25, "bool": True, "vec2": (1, 2), "vec3": (1, 2, 3), "vec4": (1, 2, 3, 4), "rgba": (9, 8, 7, 6),
+    "f32": 0.5, "f64": 0.25, "bool": True, "vec2": (1, 2), "vec3": (1, 2, 3), "vec4": (1, 2, 3, 4), "rgba": (9,) * 4,
 }  # fmt: skip
 
 
@@ -17,8 +17,8 @@ def plant(world: World) -> None:
     for game in GAMES:
         file = Gparam(version=3 if world.breaks("gparam-format.version-and-names") else 5)
         file.byte_0c = int(world.breaks("gparam-format.header"))
-        for kind, value in SAMPLES.items():
-            file.set(GROUP, f"Sample {kind}", kind, dict.fromkeys((0, 100, 110, 120), value))
+        for kind, value in reversed(SAMPLES.items()):
+            file.set(GROUP, f"Sample {kind}", kind, dict.fromkeys((0, 100, 110), value))
         file.extra(GROUP, force_id_0=world.breaks("gparam-format.extra-flags-census"))
         file.set("Spare:Editor", "Level", "f32", {0: 1.0, 5: 2.0})
         data = bytearray(file.to_bytes())
