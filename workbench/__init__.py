@@ -10,18 +10,34 @@ _HOMES = {
     "FormatError": "errors",
     "MissingInput": "errors",
     "WorkbenchError": "errors",
+    "compare": "joins.builds",
     "open_frame": "frames",
+    "open_frames": "frames",
     "open_game": "game",
     "open_study": "notebook",
     "remembered": "evidence",
+    "value_at": "joins.values",
 }
-__all__ = ["FormatError", "MissingInput", "WorkbenchError", "open_frame", "open_game", "open_study", "remembered"]
+__all__ = [
+    "FormatError",
+    "MissingInput",
+    "WorkbenchError",
+    "compare",
+    "open_frame",
+    "open_frames",
+    "open_game",
+    "open_study",
+    "remembered",
+    "value_at",
+]
 
 if TYPE_CHECKING:
     from workbench.errors import FormatError, MissingInput, WorkbenchError
     from workbench.evidence import remembered
-    from workbench.frames import open_frame
+    from workbench.frames import open_frame, open_frames
     from workbench.game import open_game
+    from workbench.joins.builds import compare
+    from workbench.joins.values import value_at
     from workbench.notebook import open_study
 
 

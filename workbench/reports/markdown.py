@@ -1,7 +1,7 @@
 """`report.md`, and Markdown in which the user's text stays text."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from workbench.claims.judge import VERDICTS, Result
@@ -21,8 +21,8 @@ def text(value: Any) -> str:
     return _MARKUP.sub(lambda found: "\\" + found[0], " ".join(shown(value).split()))
 
 
-def table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    lines = [list(map(text, columns)), ["---"] * len(columns), *(list(map(text, row)) for row in rows)]
+def table(columns: Sequence[str], rows: Iterable[Sequence[Any]], escape: Callable[[Any], str] = text) -> str:
+    lines = [list(map(escape, columns)), ["---"] * len(columns), *(list(map(escape, row)) for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 

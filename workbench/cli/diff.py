@@ -1,0 +1,34 @@
+"""`souls-workbench diff`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from workbench.errors import UsageError
+from workbench.locations import write_whole
+
+FORMATS = {".txt": "text", ".md": "markdown", ".html": "html"}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("old", metavar="OLD", type=Path, help="a run folder, or its results.json")
+    parser.add_argument("new", metavar="NEW", type=Path)
+    parser.add_argument("--format", choices=FORMATS.values(), help="by default text, or as the ending of --out says")
+    parser.add_argument("--out", metavar="FILE", type=Path, help="write it to a file")
+    parser.add_argument("--force", action="store_true", help="replace that file if it exists")
+
+
+def run(options: Namespace) -> int:
+    from workbench.reports import diff
+    from workbench.reports.results import load_run
+
+    found, out = diff.diff_runs(load_run(options.old), load_run(options.new)), options.out
+    writers = {"text": diff.diff_text, "markdown": diff.diff_markdown, "html": diff.diff_html}
+    content = writers[options.format or FORMATS.get(out.suffix.lower() if out else "", "text")](found)
+    if out is None:
+        print(content, end="")
+    elif out.exists() and not options.force and out.read_bytes() != content.encode():
+        raise UsageError(f"{out} exists: choose another name, or replace it with --force")
+    else:
+        write_whole(out, content)
+        print(f"{found.summary} Wrote {out}")
+    return int(bool(found.moves))

@@ -1,0 +1,56 @@
+"""Compares the same table of two builds."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from workbench.errors import UsageError
+
+# The columns that identify a row in the games' tables. Where there are several, the first names the file.
+_KEYS = (["file", "group", "field", "value_id", "time"], ["map", "name"], ["id"])
+_DERIVED = {"value": ["x", "y", "z", "w", "field_index"]}  # draw parameters show each value twice
+
+
+def compare(old: pd.DataFrame, new: pd.DataFrame, key: Sequence[str] | None = None) -> pd.DataFrame:
+    """What differs between two builds' `gparams()`, `env_boxes()`, `collisions()`, `parts()` or `param(name)`.
+
+    The result has the key's columns, then `change`, `column`, `old` and `new`. `change` is "changed" for one cell,
+    "added" or "removed" for a row, and "only in old" or "only in new" for a whole file or map that has rows on one side
+    only. That is often a difference in coverage and not in the game. Give `key` for any other table.
+    """
+    shared = [column for column in old.columns if column in new.columns]
+    key = list(key or next((known for known in _KEYS if set(known) <= set(shared)), ()))
+    if not key or not set(key) <= set(shared):
+        raise UsageError("cannot tell which columns identify a row of both tables: name them with key=[...]")
+    derived = [column for source, columns in _DERIVED.items() if source in shared for column in columns]
+    columns = [column for column in shared if column not in key and column not in derived]
+
+    found = []
+    if len(key) > 1:
+        files = key[0]
+        for side, table, other in (("old", old, new), ("new", new, old)):
+            alone = table.loc[~table[files].isin(other[files]), [files]].drop_duplicates()
+            found.append(alone.assign(change=f"only in {side}"))
+        old, new = old[old[files].isin(new[files])], new[new[files].isin(old[files])]
+    pairs = _numbered(old, key, "old").merge(_numbered(new, key, "new"), how="outer", on=[*key, "_repeat"])
+    for change, absent in (("added", "_old"), ("removed", "_new")):
+        found.append(pairs.loc[pairs[absent].isna(), key].assign(change=change))
+    both = pairs.dropna(subset=["_old", "_new"])
+    for column in columns:
+        before = old[column].iloc[both["_old"].astype(int)].reset_index(drop=True)
+        after = new[column].iloc[both["_new"].astype(int)].reset_index(drop=True)
+        moved = ~((before == after).fillna(False) | (before.isna() & after.isna())).to_numpy(bool)
+        cells = {"old": before[moved].to_numpy(object), "new": after[moved].to_numpy(object)}
+        found.append(both.loc[moved, key].assign(change="changed", column=column, **cells))
+    order = [*key, "change", "column", "old", "new"]
+    rows = [table.astype(object) for table in found if len(table)]
+    if not rows:
+        return pd.DataFrame(columns=order)
+    return pd.concat(rows).reindex(columns=order).sort_values(key[0], kind="stable", ignore_index=True)
+
+
+def _numbered(table: pd.DataFrame, key: list[str], side: str) -> pd.DataFrame:
+    """Each row's key and position. Rows that share a key are paired in their order."""
+    repeat = table.groupby(key, dropna=False, sort=False).cumcount().to_numpy()
+    return table[key].assign(**{"_repeat": repeat, f"_{side}": np.arange(len(table))})

@@ -1,0 +1,79 @@
+"""A documentation table as Markdown, CSV, HTML or the wiki's markup. In each, text from game files stays text."""
+
+import csv
+import io
+from collections.abc import Callable
+from typing import Any
+
+from workbench.claims.needs import GAMES
+from workbench.claims.values import counted, shown
+from workbench.pages import render
+from workbench.reports import markdown
+from workbench.reports.results import SYNTHETIC
+from workbench.reports.tables import Row, Table
+
+
+def as_markdown(table: Table) -> str:
+    return markdown.document([*_notes(table), markdown.table(*_with_confidence(table))])
+
+
+def as_wiki(table: Table) -> str:
+    """Markdown in which a badge, such as `:observed[one frame]{games="sekiro"}`, follows what it vouches for."""
+    at, lines = table.statement_column, []
+    for row in table.rows:
+        cells = [markdown.text(cell) for cell in (*row.cells, GAMES[row.game], row.verdict)]
+        if at is None:
+            cells.append(_badge(row) or markdown.text(row.scope))
+        elif row.verdict == "holds":  # where a figure differs, the statement as worded is not what was found
+            cells[at] = f"{cells[at]} {_badge(row)}".rstrip()
+        else:
+            cells[-3] = f"{cells[-3]} {_badge(row)}".rstrip()
+        lines.append(cells)
+    columns = [*table.columns, "Game", "Verdict", *(["Confidence"] if at is None else [])]
+    return markdown.document([*_notes(table), markdown.table(list(map(markdown.text, columns)), lines, escape=str)])
+
+
+def as_csv(table: Table) -> str:
+    columns, rows = _with_confidence(table)
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerows([_inert(cell) for cell in row] for row in (columns, *rows))
+    if table.left_out:
+        writer.writerow([_notes(table)[-1]])
+    return "\ufeff" + text.getvalue()  # without the mark, Excel misreads Japanese
+
+
+def as_html(table: Table) -> str:
+    columns, rows = _with_confidence(table)
+    return render("table.html", title=table.title, notes=_notes(table), columns=columns, rows=rows)
+
+
+FORMATS: dict[str, tuple[str, Callable[[Table], str]]] = {
+    "markdown": (".md", as_markdown),
+    "csv": (".csv", as_csv),
+    "html": (".html", as_html),
+    "wiki": (".wiki.md", as_wiki),
+}
+
+
+def _with_confidence(table: Table) -> tuple[list[str], list[list[Any]]]:
+    rows = [[*row.cells, GAMES[row.game], row.verdict, row.confidence or "none", row.scope] for row in table.rows]
+    return [*table.columns, "Game", "Verdict", "Confidence", "Scope"], rows
+
+
+def _notes(table: Table) -> list[str]:
+    synthetic = {row.synthetic for row in table.rows}
+    notes = [SYNTHETIC] if synthetic == {True} else ["Some rows are from synthetic data."] if True in synthetic else []
+    return notes + ([f"The run did not store {counted(table.left_out, 'further row')}."] if table.left_out else [])
+
+
+def _badge(row: Row) -> str:
+    return f':{row.confidence.lower()}[{markdown.text(row.scope)}]{{games="{row.game}"}}' if row.confidence else ""
+
+
+def _inert(value: Any) -> str:
+    """A spreadsheet would run text that starts like a formula. A number keeps its minus sign and all its digits."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return repr(value)
+    text = shown(value)
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r")) else text

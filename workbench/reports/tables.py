@@ -1,0 +1,112 @@
+"""Documentation tables from stored results. Each row carries the confidence and scope of the claim behind it."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from workbench.claims.declared import choose
+from workbench.claims.judge import VERDICTS, Result
+from workbench.claims.needs import GAMES
+from workbench.claims.values import counted
+from workbench.reports.results import Run, first_few
+
+FILTERS = ("verdict", "game", "analysis", "id")
+
+
+@dataclass(frozen=True)
+class Row:
+    cells: Sequence[Any]
+    game: str
+    verdict: str
+    confidence: str | None
+    scope: str
+    synthetic: bool
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Row]
+    left_out: int = 0  # rows beyond what a run stores
+    statement_column: int | None = None  # where the wiki's badge goes, if not in a column of its own
+
+
+def table_names(run: Run) -> list[str]:
+    own = {_name(claim, table) for claim in run["claims"] for table in claim["tables"]}
+    return ["claims", "figures", *sorted(own)]
+
+
+def build_table(run: Run, name: str, filters: Mapping[str, str] | None = None) -> Table:
+    """`filters` keeps the claims whose verdict, game, analysis or id is one of a comma-separated list."""
+    choose("table", name, table_names(run))
+    claims = run["claims"]
+    for key, wanted in (filters or {}).items():
+        known = {"verdict": VERDICTS, "game": GAMES}.get(choose("filter", key, FILTERS))
+        values = [choose(key, value, known or sorted({c[key] for c in run["claims"]})) for value in wanted.split(",")]
+        claims = [claim for claim in claims if claim[key] in values]
+    if name == "claims":
+        rows = _rows(run, claims, lambda c: [(c["id"], c["statement"], c["published_confidence"], c["reason"])])
+        return Table(name, "Claims", ["Claim", "Statement", "Published", "Found"], rows, statement_column=1)
+    if name == "figures":
+        return Table(name, "Figures", ["Claim", "Figure", "Published", "Found"], _rows(run, claims, _figures))
+    return _data_table(run, claims, name)
+
+
+def scope_of(run: Run, claim: Result) -> str:
+    """What a result was measured on, in a few words."""
+    if claim["origin"] == "synthetic":
+        return "synthetic data"
+    inputs = run["input_sets"][claim["inputs"]]
+    frames = {name.partition("/")[0] for name in inputs if name.startswith("frame:")}
+    files = [name.rpartition("/")[2].partition(".")[0] for name in inputs if not name.startswith("frame:")]
+    parts = [_population(entry) for entry in claim["coverage"]]
+    if files and (len(parts) > 2 or not parts):
+        parts = [first_few(files) if len(files) <= 3 else counted(len(files), "file")]
+    parts += [counted(len(frames), "frame")] if frames else []
+    parts += ["printed values"] if "printed" in claim["basis"] else []
+    parts += ["modded files"] if claim["origin"] == "modded" else []
+    version = run["data"]["games"].get(claim["game"], {}).get("build", {}).get("game_version")
+    return ", ".join([*parts, f"build {version}"] if version and files else parts)
+
+
+def _population(entry: dict[str, Any]) -> str:
+    what = entry["what"].removeprefix("Elden Ring ").removeprefix("Sekiro ")
+    if not entry["read"]:
+        return f"the names of {entry['found']:,} {what}"
+    return f"{entry['read']:,}{f' of {listed:,}' if (listed := entry['listed']) else ''} {what}"
+
+
+def _figures(claim: Result) -> list[tuple[Any, ...]]:
+    return [(claim["id"], f["name"], f["printed"], f["found"]) for f in claim["figures"] if f["found"] is not None]
+
+
+def _data_table(run: Run, claims: list[Result], name: str) -> Table:
+    """Both games' rows of one name go in one table."""
+
+    def stored(claim: Result) -> list[dict[str, Any]]:
+        return [table for table in claim["tables"] if _name(claim, table) == name]
+
+    def cells(claim: Result) -> list[list[Any]]:
+        records = [dict(zip(t["columns"], row, strict=True)) for t in stored(claim) for row in t["rows"]]
+        return [[record.get(column) for column in columns] for record in records]
+
+    chosen = [table for claim in claims for table in stored(claim)]
+    parts = chosen or [table for claim in run["claims"] for table in stored(claim)]
+    columns = list(dict.fromkeys(column for table in parts for column in table["columns"]))
+    left_out = sum(table["total"] - len(table["rows"]) for table in chosen)
+    return Table(name, parts[0]["title"], columns, _rows(run, claims, cells), left_out)
+
+
+def _rows(run: Run, claims: list[Result], cells: Callable[[Result], Iterable[Sequence[Any]]]) -> list[Row]:
+    rows = []
+    for claim in claims:
+        if own := list(cells(claim)):
+            about = claim["game"], claim["verdict"], claim["confidence"], scope_of(run, claim)
+            rows += [Row(row, *about, claim["origin"] == "synthetic") for row in own]
+    return rows
+
+
+def _name(claim: Result, table: dict[str, Any]) -> str:
+    return f"{claim['analysis']}.{table['name']}"
