@@ -1,5 +1,7 @@
 """Finds analyses: those that come with the package, and the user's own under `./analyses`."""
 
+import hashlib
+import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +12,7 @@ from workbench.errors import UsageError
 from workbench.locations import bundled
 
 NOTEBOOK, CLAIMS = "analysis.ipynb", "claims.toml"
+COPY_MARK = ".copied"  # in a workspace's copy of a packaged analysis: its `source_digest` when it was copied
 HEADLINES = ("probe-groups", "far-tiles", "exposure-ratio", "light-sets")
 
 
@@ -39,14 +42,31 @@ def load_analysis(folder: Path) -> Analysis:
 
 
 def analysis_folders(workspace: Path = Path()) -> dict[str, Path]:
-    """The headline analyses first. One in the workspace replaces the packaged one of its name."""
+    """The headline analyses first. One in the workspace replaces the packaged one of its name, once it is edited."""
     folders = {
         file.parent.name.lower(): file.parent
         for root in (bundled("analyses"), workspace / "analyses")
         for file in root.glob(f"*/{CLAIMS}")
+        if not _is_untouched_copy(file.parent)
     }
     order = [name for name in HEADLINES if name in folders] + sorted(folders)
     return {name: folders[name] for name in order}
+
+
+def source_digest(folder: Path) -> str:
+    """A digest of an analysis's claims and cells, which running the notebook and saving it does not change."""
+    cells = ["".join(cell["source"]) for cell in json.loads((folder / NOTEBOOK).read_bytes())["cells"]]
+    sources = [(folder / CLAIMS).read_text(encoding="utf-8-sig"), *filter(None, cells)]
+    return hashlib.sha256(json.dumps(sources).encode()).hexdigest()
+
+
+def _is_untouched_copy(folder: Path) -> bool:
+    """Such a copy must not hold back a newer release's analysis."""
+    try:
+        is_copy = (bundled("analyses") / folder.name).is_dir()
+        return is_copy and (folder / COPY_MARK).read_text(encoding="utf-8") == source_digest(folder)
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
 
 
 def find_analyses(names: Sequence[str] = ()) -> list[Analysis]:

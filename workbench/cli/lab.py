@@ -1,0 +1,49 @@
+"""`souls-workbench lab`."""
+
+import os
+import subprocess
+import sys
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from workbench.cli.options import add_data_options, chosen_data
+from workbench.cli.workspace import furnish, refuse_game_files
+from workbench.locations import cache_folder
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("--workspace", metavar="DIR", type=Path, default=Path(), help="the default is this folder")
+    parser.add_argument("--port", type=int, default=8888)
+    parser.add_argument("--no-browser", action="store_true", help="only print the address")
+    add_data_options(parser)
+
+
+def run(options: Namespace) -> int:
+    from workbench import datasets
+    from workbench.runner.folder import refuse_game_folder
+
+    dataset, workspace = chosen_data(options), options.workspace.resolve()
+    refuse_game_folder(workspace, dataset)
+    refuse_game_files(workspace)
+    furnish(workspace)
+    print(f"Workspace: {workspace}\nData: {dataset.name}", flush=True)
+
+    # The user's own Jupyter settings could turn the token off or choose another Python, so they are not read.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("JUPYTER_TOKEN")}
+    environment |= {"JUPYTER_CONFIG_DIR": str(cache_folder("jupyter")), "JUPYTER_PREFER_ENV_PATH": "1"}
+    environment[datasets.VARIABLE] = dataset.to_json()
+    arguments = [
+        "--ip=127.0.0.1",
+        f"--port={options.port}",
+        "--LabApp.default_url=/lab/tree/notebooks/tour.ipynb",
+        "--LabApp.news_url=",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        *["--no-browser"] * options.no_browser,
+        *["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
+    ]
+    server = subprocess.Popen([sys.executable, "-P", "-m", "jupyterlab", *arguments], cwd=workspace, env=environment)
+    while True:
+        try:
+            return server.wait()
+        except KeyboardInterrupt:
+            continue  # JupyterLab got it too, and asks before it stops its kernels

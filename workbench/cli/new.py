@@ -1,0 +1,27 @@
+"""`souls-workbench new`."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from workbench.catalogue import CLAIMS, NOTEBOOK, analysis_folders, find_analyses
+from workbench.claims.declared import NAME
+from workbench.cli.workspace import copy_new, refuse_game_files
+from workbench.errors import UsageError
+from workbench.locations import bundled
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("name", metavar="NAME", help="it is made in ./analyses/NAME")
+    parser.add_argument("--from", dest="source", metavar="ANALYSIS", help="fork this analysis, not the template")
+
+
+def run(options: Namespace) -> int:
+    name, folder = options.name.lower(), Path("analyses", options.name.lower())
+    if not NAME.fullmatch(name):
+        raise UsageError(f"{options.name!r} will not do as a name: use letters, digits and hyphens")
+    if folder.exists() or name in analysis_folders():
+        raise UsageError(f"there already is an analysis named {name}: choose another name")
+    refuse_game_files(Path())
+    copy_new(find_analyses([options.source])[0].folder if options.source else bundled("notebooks") / "template", folder)
+    print(f"Edit {folder / CLAIMS} and {folder / NOTEBOOK}, then: souls-workbench run {name}")
+    return 0
