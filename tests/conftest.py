@@ -33,3 +33,15 @@ def elden_ring(corpus):
 @pytest.fixture(scope="session")
 def sekiro(corpus):
     return wb.open_game(corpus / "sekiro", "sekiro", keys=corpus / "path-lists")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"skipped, but --no-skips was given: {report.longrepr[2]}"
+    return report

@@ -1,0 +1,46 @@
+"""Sets up `.venv` beside this file on first use, then runs a workbench command or the tests.
+
+python start.py run      any `souls-workbench` command, with its options
+python start.py test     the tests; further arguments go to pytest
+"""
+
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+ENVIRONMENT = ROOT / ".venv"
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
+
+
+def set_up(extras: str) -> None:
+    """Install again only when the dependencies have changed."""
+    stamp, wanted = ENVIRONMENT / f"installed{extras}.toml", (ROOT / "pyproject.toml").read_bytes()
+    if stamp.exists() and stamp.read_bytes() == wanted:
+        return
+    print(f"Installing into {ENVIRONMENT}. This takes a few minutes, once.", flush=True)
+    venv.create(ENVIRONMENT, with_pip=True)
+    install = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".{extras}"]
+    if subprocess.call(install, cwd=ROOT):
+        sys.exit("The installation failed; pip's message is above.")
+    stamp.write_bytes(wanted)
+
+
+def main(arguments: list[str]) -> int:
+    if sys.version_info < (3, 11):  # noqa: UP036
+        sys.exit("souls-workbench needs Python 3.11 or later.")
+    if arguments[:1] == ["test"]:
+        set_up("[test]")
+        return subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]], cwd=ROOT)
+    set_up("")
+    command = subprocess.Popen([PYTHON, "-m", "workbench", *(arguments or ["--help"])])
+    while True:
+        try:
+            return command.wait()
+        except KeyboardInterrupt:
+            continue  # the command got it too, and is stopping its kernels
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
