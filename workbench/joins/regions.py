@@ -192,7 +192,10 @@ def _identified(frame: Frame, game: Game) -> pd.DataFrame:
     bound, maps = bound_textures(frame), {frame_map(frame, game)}
     with suppress(MissingInput):  # without layouts or matrices, the manifest's map is still a candidate
         maps |= set(_drawn_boxes(frame, game)["map"].dropna())
-    stored = [_contents(game, name) for name in sorted(maps) if name and game.packages(name).present.any()]
+    stored = []
+    for name in sorted(filter(None, maps)):
+        with suppress(MissingInput):  # some maps have boxes but no packages of their own
+            stored.append(_contents(game, name))
     if not stored:
         where = " or ".join(sorted(filter(None, maps))) or "its map, which its manifest should name"
         raise MissingInput(f"frame {frame.name} needs the environment packages of {where}", "packages")
