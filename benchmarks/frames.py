@@ -13,14 +13,14 @@ from workbench.demo.writers.frame import FrameSketch
 DRAWS = 5000
 
 
-def scene_frame() -> FrameSketch:
+def scene_frame(draws: int = DRAWS) -> FrameSketch:
     """Draws as a game's are: 200 materials, each draw with its own matrix, three blocks, eight textures and a mesh."""
     frame = FrameSketch("elden-ring")
     targets = [frame.texture(f"gbuffer {n}", "R8G8B8A8_UNORM", 64, 36) for n in range(5)]
     depth = frame.texture("depth", "D32_FLOAT_S8X24_UINT", 64, 36)
     maps = [frame.texture(f"map {n}", "BC7_UNORM", 4, 4, contents=n.to_bytes(16)) for n in range(500)]
     meshes = [frame.buffer(f"mesh {n}", n.to_bytes(48)) for n in range(200)]
-    for n in range(DRAWS):
+    for n in range(draws):
         reads = {f"t{slot}": maps[(n + slot) % 500] for slot in range(8)} | {"vb0": meshes[n % 200]}
         draw = frame.draw(n, f"M[{n % 200}]", vertex="Mesh", targets=targets, depth=depth, reads=reads)
         draw.constants("b8", "cbSceneParam", {"SC_PreExposure": (1000, 1.0)}, size=2016)

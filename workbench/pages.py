@@ -21,6 +21,11 @@ def source_of(result: Result) -> str:
     return ", ".join(filter(None, [page, result["section"] and f"“{result['section']}”"]))
 
 
+def fit_of(fit: dict[str, Any]) -> str:
+    interval = f" (interval {shown(fit['interval'])})" if fit["interval"] else ""
+    return f"Fitted {fit['name']}: {shown(fit['value'])}{interval}"
+
+
 def coverage_of(entry: dict[str, Any]) -> str:
     listed = (
         f" of {entry['listed']:,} by the {entry['authority']}" if entry["authority"] else "; nothing lists them all"
@@ -39,6 +44,6 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(shown=shown, source=source_of, coverage=coverage_of, counted=counted)
+    environment.filters.update(shown=shown, source=source_of, coverage=coverage_of, fit=fit_of, counted=counted)
     environment.globals.update(GAMES=GAMES, VERDICTS=VERDICTS)
     return environment

@@ -7,7 +7,7 @@ from typing import Any
 from workbench.claims.judge import VERDICTS, Result
 from workbench.claims.needs import GAMES
 from workbench.claims.values import shown
-from workbench.pages import coverage_of, source_of
+from workbench.pages import coverage_of, fit_of, source_of
 from workbench.reports import results
 from workbench.reports.results import Run
 
@@ -75,10 +75,16 @@ def _claim(claim: Result) -> list[str]:
     for rule in claim["rules"]:
         if failing := rule["counterexamples"]:
             heading = "Counterexamples" if claim["verdict"] == "refuted" else "Failing cases"
-            blocks += [f"{heading} ({failing['total']}):", table(failing["columns"], failing["rows"][:MAX_ROWS])]
+            blocks += _first_rows(heading, failing)
+    blocks += [block for stored in claim["tables"] for block in _first_rows(stored["title"], stored)]
     remarks = [f"Control {'passed' if passed else 'failed'}: {name}" for name, passed in claim["controls"].items()]
-    remarks += [f"Fitted {fit['name']}: {shown(fit['value'])}" for fit in claim["fits"]]
+    remarks += [fit_of(fit) for fit in claim["fits"]]
     remarks += [f"Assumed: {assumption}" for assumption in claim["assumed"]]
     remarks += claim["notes"] + [coverage_of(entry) for entry in claim["coverage"][:MAX_ROWS]]
     remarks += [f"Source: {source}" for source in [source_of(claim)] if source]
     return [*blocks, bullets(remarks), *(f"![{text(plot['caption'])}]({plot['file']})" for plot in claim["plots"])]
+
+
+def _first_rows(title: str, stored: dict[str, Any]) -> list[str]:
+    extent = f" (the first {MAX_ROWS} of {stored['total']:,} rows)" if stored["total"] > MAX_ROWS else ""
+    return [f"{text(title)}{extent}:", table(stored["columns"], stored["rows"][:MAX_ROWS])]
