@@ -35,7 +35,7 @@ def document(blocks: Iterable[str]) -> str:
 
 
 def markdown_report(run: Run) -> str:
-    blocks = [f"# Claims checked on {text(run['data']['name'])}"]
+    blocks = [f"# {results.title_of(run)}", f"Data set: {text(run['data']['name'])}."]
     blocks += [f"> **{text(warning)}**" for warning in results.warnings_of(run)]
     blocks.append(bullets(results.data_lines(run)))
     counts = results.tally(run["claims"])

@@ -8,6 +8,7 @@ from typing import Any
 
 from workbench.claims.judge import VERDICTS, Result
 from workbench.claims.needs import GAMES, NEEDS
+from workbench.claims.values import counted
 from workbench.errors import UsageError
 
 FORMAT = 1
@@ -39,8 +40,15 @@ def tally(claims: Iterable[Result]) -> dict[str, int]:
 
 
 def headlines(run: Run) -> list[Result]:
-    """The claims that a reader should see first."""
-    return [claim for kind in ("error", "refuted", "differs") for claim in run["claims"] if claim["verdict"] == kind]
+    """The claims that a reader should see first. Errors with one cause are shown once."""
+    errors = [claim for claim in run["claims"] if claim["verdict"] == "error"]
+    causes, firsts = Counter(claim["reason"] for claim in errors), dict[str, Result]()
+    for claim in errors:
+        others = causes[claim["reason"]] - 1
+        also = f" This also stopped {counted(others, 'other result')}." if others else ""
+        firsts.setdefault(claim["reason"], claim | {"reason": claim["reason"] + also})
+    moved = [claim for kind in ("refuted", "differs") for claim in run["claims"] if claim["verdict"] == kind]
+    return [*firsts.values(), *moved]
 
 
 def unlocks(lacking: Iterable[tuple[str, Iterable[str]]]) -> list[dict[str, Any]]:
@@ -94,13 +102,20 @@ def data_lines(run: Run) -> list[str]:
     """One line for each game, and one for the frames."""
     lines = []
     for game, entry in run["data"]["games"].items():
-        build = ", ".join(f"{key.replace('_', ' ')} {value}" for key, value in entry["build"].items())
-        details = [entry["label"], build, "files from " + ", ".join(entry["layers"])]
+        build = [f"{key.replace('_', ' ')} {value}" for key, value in entry["build"].items() if key != "expansion"]
+        build += ["with the expansion"] if entry["build"].get("expansion") == "yes" else []
+        layers = ["loose files" if layer == "loose" else layer for layer in entry["layers"]]
+        details = [entry["label"], ", ".join(build), "read from " + ", ".join(layers)]
         if entry["complete"]:
             details.append(f"complete by the manifest's word: {', '.join(entry['complete'])}")
         lines.append(f"{GAMES[game]}: {'; '.join(filter(None, details))}.")
     frames = run["data"]["frames"]
     return [*lines, f"Frames ({len(frames)}): {first_few(frames, limit=8)}." if frames else "No frames."]
+
+
+def title_of(run: Run) -> str:
+    games = " and ".join(GAMES[game] for game in run["data"]["games"] or GAMES)
+    return f"How {games} render{'s' * (' and ' not in games)}: the claims, checked"
 
 
 def first_few(items: list[str], separator: str = ", ", limit: int = 3) -> str:
