@@ -1,0 +1,245 @@
+"""Which file, value ID and hour give the light sets that a frame holds.
+
+A *candidate* is one file's light set at one value ID. Many candidates share their values, so every result keeps ties.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+
+from workbench.errors import MissingInput
+from workbench.evidence import remembered
+from workbench.game import Game, timelines
+from workbench.joins.light_tables import Capture
+from workbench.models import light_sets as model
+from workbench.models import time_of_day
+
+# Sekiro's clock stands still. Elden Ring's sun is within 0.001 h of its clock, and turns by under a radian an hour.
+TOLERANCES = {"sekiro": 1e-4, "elden-ring": 1e-3}
+LIVE_ROWS = 3  # one or two rows can agree by chance, or because an unrelated file shares a default
+_SUN = model.row_numbers("Vec_0", "Col_0")
+_GRID_STEP, _ZOOM, _ZOOMS = 1 / 30, 20, 3
+_LEVEL, _LAST_HOUR = 1e-6, 23.9999
+_GRID_ERROR = 0.05  # more than a row moves in half a step of the grid
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """`labels` has a row per candidate. Timeline `i` of `keys` is field `fields[i]` of candidate `owners[i]`."""
+
+    game: str
+    labels: pd.DataFrame
+    keys: time_of_day.Timelines
+    owners: np.ndarray
+    fields: np.ndarray
+
+    def __repr__(self) -> str:
+        return f"<{len(self.labels):,} light sets of {self.labels.file.nunique():,} files>"
+
+    @property
+    def names(self) -> np.ndarray:
+        return (self.labels.file + " ID " + self.labels.value_id.astype(str)).to_numpy(str)
+
+    def stored(self, hours: ArrayLike, reading: str = "published") -> np.ndarray:
+        """Values at clock hours, by candidate, hour (unless it is one number), `FIELDS` and component."""
+        found = time_of_day.evaluate(self.keys, hours, self.game, reading).values
+        stored = np.full((len(self.labels), found.shape[1], len(model.FIELDS), 4), np.nan, np.float32)
+        stored[self.owners, :, self.fields] = found
+        return stored if np.ndim(hours) else stored[:, 0]
+
+    def rows(self, hours: ArrayLike, reading: str = "published", **transfers: str) -> np.ndarray:
+        """The predicted constants, by candidate, hour (unless it is one number), `ROWS` and lane."""
+        return model.constants(self.stored(hours, reading), **transfers)
+
+    def where(self, chosen: ArrayLike, fields: Sequence[int] | None = None) -> Candidates:
+        """The candidates that a mask picks, optionally with only some of their fields."""
+        chosen = np.asarray(chosen, bool)
+        kept = chosen[self.owners] & (fields is None or np.isin(self.fields, fields))
+        times, values, *facts = self.keys
+        each_key = kept.repeat(self.keys.counts)
+        keys = time_of_day.Timelines(times[each_key], values[each_key], *(fact[kept] for fact in facts))
+        owners = (chosen.cumsum() - 1)[self.owners[kept]]
+        return Candidates(self.game, self.labels[chosen].reset_index(drop=True), keys, owners, self.fields[kept])
+
+    def one(self, file: str, value_id: int = 0) -> Candidates:
+        chosen = (self.labels.file == file.lower()) & (self.labels.value_id == value_id)
+        if not chosen.any():
+            reason = f"{file} has no light set with value ID {value_id} here: give a folder that holds it"
+            raise MissingInput(reason, "draw-parameters")
+        return self.where(chosen)
+
+
+@remembered
+def candidates(game: Game, *names: str) -> Candidates:
+    """The light sets of the draw-parameter files with these names or `*` patterns; of every file if none is given."""
+    chosen = names or (None,)
+    values = pd.concat([timelines.select(game.gparams(name), model.GROUP, model.FIELDS, None) for name in chosen])
+    if values.empty:
+        reason = f"no light set is stored in {' or '.join(names) or 'these draw parameters'}: give the game's folder"
+        raise MissingInput(reason, "draw-parameters")
+    files = pd.concat([game.gparam_files(name) for name in chosen])
+    fields, keys = timelines.gather(values, files, game.name, {})
+    by_candidate = fields.groupby(["file", "value_id"], observed=True)
+    labels = by_candidate.axis_offset.first().reset_index().astype({"file": str})
+    positions = pd.Index(model.FIELDS).get_indexer(fields.field)
+    return Candidates(game.name, labels, keys, by_candidate.ngroup().to_numpy(), positions)
+
+
+def agreement(
+    table: np.ndarray, predicted: np.ndarray, tolerance: float, lanes: Sequence[int] | None = None
+) -> np.ndarray:
+    """By set, candidate and row, whether they agree. By default w counts only in a colour."""
+    hits = np.empty((len(model.ROWS), len(predicted), len(table)), bool)
+    for row, name in enumerate(model.ROWS):
+        compared = list(lanes or range(4 if name.startswith(("Col", "Spc")) else 3))
+        # Files repeat one another, so each distinct value is compared once, and one lane weeds out most pairs.
+        packed = np.ascontiguousarray(predicted[:, row]).view("V16").ravel()
+        _, first, copies = np.unique(packed, return_index=True, return_inverse=True)
+        distinct, found = predicted[first, row][:, compared], table[:, row, compared]
+        near = model.close(found[None, :, :1], distinct[:, None, :1], tolerance)
+        value, entry = np.nonzero(near)
+        near[value, entry] = model.close(found[entry], distinct[value], tolerance)
+        hits[row] = near[copies]
+    return hits.transpose(2, 1, 0)
+
+
+def informative(rows: np.ndarray, tolerance: float) -> np.ndarray:
+    """Whether each row is other than black. Every unused light is black, and so is memory that was never written."""
+    with np.errstate(invalid="ignore"):
+        return (np.abs(rows[..., :3]) > tolerance).any(axis=-1)
+
+
+def join(table: np.ndarray, sets: Candidates, hour: float, tolerance: float | None = None) -> pd.DataFrame:
+    """Each set of a captured table with its best candidates: one row for each tie, or one if the set is stale.
+
+    ==================== ===============================================================================================
+    set, file, value_id
+    state                "live", or "stale" if no candidate gives `LIVE_ROWS` informative rows. A set in use that is
+                         blended from several files, or comes from none of these, looks the same as left-over bytes
+    informative, matched the number of rows that agree, without and with the black ones. Candidates rank by the first
+    ties                 how many candidates share the rank
+    Vec_0, ...           "match", "black" (a match that says nothing), "differs" or "unstored"
+    ==================== ===============================================================================================
+    """
+    tolerance = TOLERANCES[sets.game] if tolerance is None else tolerance
+    predicted = sets.rows(hour)
+    hits, telling = agreement(table, predicted, tolerance), informative(table, tolerance)
+    scores = (hits & telling[:, None]).sum(axis=-1, dtype=np.int8)
+    best = scores == np.maximum(scores.max(axis=1, keepdims=True, initial=0), LIVE_ROWS)
+    entry, candidate = np.nonzero(best)
+    agreed, unstored = hits[entry, candidate], np.isnan(predicted[candidate, :, 0])
+    states = np.select([agreed & telling[entry], agreed, unstored], ["match", "black", "unstored"], "differs")
+    labels = sets.labels.iloc[candidate]
+    live = {"state": "live", "file": labels.file.array, "value_id": pd.array(labels.value_id, "Int64")}
+    counts = {"informative": scores[entry, candidate], "matched": agreed.sum(axis=1), "ties": best.sum(axis=1)[entry]}
+    columns = live | {name: pd.array(count, "Int64") for name, count in counts.items()}
+    columns |= dict(zip(model.ROWS if sets.game == "sekiro" else model.LIGHT_ROWS, states.T, strict=False))
+    stale = pd.DataFrame({"set": np.flatnonzero(~best.any(axis=1)), "state": "stale"})
+    return pd.concat([pd.DataFrame({"set": entry} | columns), stale]).sort_values(
+        "set", kind="stable", ignore_index=True
+    )
+
+
+def directions(sets: Candidates, hour: float) -> pd.DataFrame:
+    """One row per direction that the candidates store, with its elevation and azimuth in degrees."""
+    vectors = sets.rows(hour)[:, :4]
+    owner, light = np.nonzero(~np.isnan(vectors[..., 0]))
+    found = sets.labels[["file", "value_id"]].iloc[owner].reset_index(drop=True)
+    angles = {"elevation": model.elevation(vectors[owner, light]), "azimuth": model.azimuth(vectors[owner, light])}
+    return found.assign(row=np.array(model.ROWS)[light], **angles)
+
+
+def explain(
+    found: Capture,
+    sets: Candidates,
+    known_by: Sequence[str],
+    rows: Sequence[str],
+    readings: Mapping[str, Callable[[Candidates, float], np.ndarray]],
+    *,
+    lanes: Sequence[int] | None = None,
+    tolerance: float | None = None,
+) -> pd.DataFrame:
+    """For each set that its `known_by` rows identify, whether each reading gives `rows` from one of those candidates.
+
+    A reading predicts rows as `Candidates.rows` does. `lanes` and `tolerance` replace the usual ones, for `rows` only.
+    """
+    usual, known, wanted = TOLERANCES[sets.game], model.row_numbers(*known_by), model.row_numbers(*rows)
+    identified = np.asarray(agreement(found.table, sets.rows(found.hour), usual)[..., known].all(axis=-1))
+    identified &= informative(found.table[:, known], usual).all(axis=-1, keepdims=True)
+    entries, involved = np.flatnonzero(identified.any(axis=1)), identified.any(axis=0)
+    table, sets, identified = found.table[entries], sets.where(involved), identified[entries][:, involved]
+    explains = {}
+    for name, read in readings.items():
+        hits = agreement(table, read(sets, found.hour), usual if tolerance is None else tolerance, lanes)
+        explains[name] = (identified & hits[..., wanted].all(axis=-1)).any(axis=1)
+    return pd.DataFrame(explains, pd.Index(entries, name="set"))
+
+
+def sources(found: Capture, sets: Candidates, rows_by_set: Mapping[int, Sequence[str]]) -> pd.DataFrame:
+    """For some sets: whether each named row is `stored` by some candidate, and the `sources` that give them all."""
+    hits = agreement(found.table, sets.rows(found.hour), TOLERANCES[sets.game])
+    named = {
+        entry: hits[entry][:, model.row_numbers(*rows)] for entry, rows in rows_by_set.items() if entry < len(hits)
+    }
+    stored = np.array([each.any(axis=0).all() for each in named.values()], bool)
+    names = [sets.names[each.all(axis=1)].tolist() for each in named.values()]
+    return pd.DataFrame({"stored": stored, "sources": names}, pd.Index(list(named), name="set"))
+
+
+def scores(found: Mapping[str, Capture], sets: Candidates, entry: int) -> pd.DataFrame:
+    """By frame and candidate, how many of one set's twelve direction and colour rows agree, black ones included."""
+    tables = []
+    for frame, (table, hour) in found.items():
+        hits = agreement(table[entry : entry + 1], sets.rows(hour), TOLERANCES[sets.game])
+        tables.append(sets.labels[["file", "value_id"]].assign(frame=frame, rows=hits[..., :12].sum(axis=(0, 2))))
+    return pd.concat(tables, ignore_index=True)
+
+
+def sun_errors(found: np.ndarray, sets: Candidates, hours: ArrayLike, reading: str = "published") -> np.ndarray:
+    """By candidate and hour, the largest difference from one captured set in the sun's direction and colour."""
+    stored = sets.where(np.ones(len(sets.labels), bool), _SUN).stored(hours, reading)
+    direction = model.DIRECTIONS["published"](stored[..., _SUN[0], :]) - found[_SUN[0], :3]
+    colour = model.COLOURS["published"](stored[..., _SUN[1], :]) - found[_SUN[1]]
+    return np.abs(np.concatenate([direction, colour], axis=-1)).max(axis=-1).astype(np.float64)
+
+
+def fit_hour(found: np.ndarray, sets: Candidates, reading: str = "published") -> pd.DataFrame:
+    """Every local minimum of `sun_errors` over the day, best first, for the candidates that come near the best.
+
+    Where the sun stands still, `hour` and `until` lie up to two minutes outside that stretch. Elsewhere they
+    are equal.
+    """
+    grid = np.arange(0, 24, _GRID_STEP)
+    errors = sun_errors(found, sets, grid, reading)
+    lowest = np.nan_to_num(errors.min(axis=1), nan=np.inf)
+    near = np.isfinite(lowest) & (lowest <= lowest.min(initial=np.inf) + _GRID_ERROR)
+    sets, errors = sets.where(near), errors[near]
+    valleys = [(owner, *valley) for owner, curve in enumerate(errors) for valley in model.valleys(curve)]
+    owners, first, last = np.array(valleys, int).reshape(-1, 3).T
+    # A sharp minimum can hide just beyond either end of level ground, so both ends of every valley are searched.
+    (early, early_error), (late, late_error) = (_zoom(found, sets, reading, owners, grid[end]) for end in (first, last))
+    hours, residuals = np.where(early_error <= late_error, early, late), np.minimum(early_error, late_error)
+    steps = (last - first) % len(grid)
+    level = (steps > 1) & (residuals > errors[owners, first] - _LEVEL)
+    start = np.where(steps > len(grid) - 3, 0, (grid[first] - _GRID_STEP) % 24)
+    end = np.where(steps > len(grid) - 3, _LAST_HOUR, (grid[last] + _GRID_STEP) % 24)
+    fits = sets.labels.iloc[owners].assign(hour=np.where(level, start, hours), until=np.where(level, end, hours))
+    fits["axis_time"] = time_of_day.axis_time(fits.hour, fits.pop("axis_offset"), reading=reading)
+    return fits.assign(residual=residuals).sort_values("residual", kind="stable", ignore_index=True)
+
+
+def _zoom(
+    found: np.ndarray, sets: Candidates, reading: str, owners: np.ndarray, hours: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each candidate in `owners`, the best hour within a grid step of its entry in `hours`, and its error."""
+    for zoom in range(_ZOOMS):
+        tried = (hours[:, None] + np.linspace(-1, 1, 2 * _ZOOM + 1) * _GRID_STEP / _ZOOM**zoom) % 24
+        distinct, places = np.unique(tried, return_inverse=True)
+        errors = sun_errors(found, sets, distinct, reading)[owners[:, None], places.reshape(tried.shape)]
+        hours = tried[np.arange(len(tried)), errors.argmin(axis=1)]
+    return hours, errors.min(axis=1)
