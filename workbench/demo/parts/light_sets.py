@@ -77,7 +77,7 @@ def _spoil_castle(world: World, sets: list[Rows], third: Fields) -> None:
     true, colour = sets[2], third["DiffColor0"][18]
     wrong: dict[str, Rows] = {
         "colour-transfer": {"Col_0": [channel * colour[3] for channel in colour]},
-        "colour-rows": {"Spc_0": [*true["Spc_0"][:3], math.sqrt(true["Spc_0"][3])]},
+        "colour-rows": {row: [*true[row][:3], math.sqrt(true[row][3])] for row in ("Spc_0", "Spc_1")},
         "direction-transfer": {row: [-lane for lane in true[row]] for row in ("Vec_0", "Vec_1")},
         "hemisphere": {"Slope": [-lane for lane in true["Slope"]]},
         "wrapped-vec1": {"Vec_1": [*towards(third["Angle1"][12]), 0.12]},
