@@ -48,8 +48,8 @@ def test_the_exponential_can_be_moved_a_step():
 
 
 def test_froxels():
-    assert fog.slice_edges(1, 100, 2) == pytest.approx([1, 10, 100])
-    assert fog.slice_edges(0, 100, 2, power=2).tolist() == [0, 25, 100]
+    assert fog.slice_depths(1, 4, 2).tolist() == [4, 16]
+    assert fog.slice_depths(1, 4, 2, along=0).tolist() == [2, 8]
     positions = fog.froxel_positions([1, 10], 4, 2, (2, 1))
     assert positions.shape == (2, 2, 4, 4)
     assert positions[1, 0, 3].tolist() == [15, 5, 10, 1]
@@ -57,25 +57,23 @@ def test_froxels():
 
 def test_packing():
     words = fog.pack_froxels([1, 2, 3], 0.5)
-    assert words == (0x42003800, 0x40003C00)
+    assert words == (0x42003800, 0x3C004000)
     assert np.hstack(fog.unpack_froxels(*words)).tolist() == [1, 2, 3, 0.5]
     assert np.hstack(fog.unpack_froxels(*words, swapped=True)).tolist() == [2, 1, 0.5, 3]
 
 
 @pytest.mark.parametrize("fused", [True, False])
-@pytest.mark.parametrize("scattering", ["opacity", "integral", "thickness"])
-def test_solve_equals_a_scalar_march(scattering, fused):
+def test_solve_equals_a_scalar_march(fused):
     rng = np.random.default_rng(0)
     light, density, thickness = rng.random((16, 2, 3, 3)), rng.uniform(0.01, 0.2, (16, 2, 3)), rng.uniform(1, 3, 16)
     density[4] = 0
-    solved = fog.solve(light, density, thickness, scattering=scattering, fused=fused)
-    total, passed = 0, 1
+    solved = fog.solve(light, density, thickness, (1, 1.5, 2), fused=fused)
+    total, depth = 0, 0
     for index, length in enumerate(thickness):
         sigma = density[index, 1, 2]
-        t = math.exp(-sigma * length)
-        share = {"opacity": 1 - t, "integral": (1 - t) / sigma if sigma else length, "thickness": length}[scattering]
-        total, passed = total + light[index, 1, 2] * share * passed, passed * t
-        assert steps_apart(solved[index, 1, 2], [*total, passed], "f16").max() <= 1
+        total += light[index, 1, 2] * length * np.exp(-np.array([1, 1.5, 2]) * (depth + sigma * length / 2))
+        depth += sigma * length
+        assert steps_apart(solved[index, 1, 2], [*total, math.exp(-depth)], "f16").max() <= 1
     assert solved.shape == (18, 2, 3, 4)
     assert np.array_equal(solved[16], solved[15])
     assert (solved[17] == [0, 0, 0, 1]).all()

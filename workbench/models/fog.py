@@ -4,8 +4,9 @@ Sources: "Graphics parameters and environment selection" for the constants and c
 ("Volumetric fog") for the density and the solve's layout. Volumes are (slice, row, column), nearest slice first.
 Lengths are metres.
 
-The pages give neither the froxels' positions nor the solve's formula. `slice_edges`, `froxel_positions` and the
-integration in `solve` are therefore **assumed**: a frame that disagrees with them refutes nothing that was published.
+The pages give neither the froxels' positions, the order of packed halves nor the solve's formula. Those follow public
+notes on Sekiro's programs and have met no real frame, so they are **assumed**: a frame that disagrees with them refutes
+nothing that was published.
 """
 
 from typing import Literal, NamedTuple
@@ -99,10 +100,12 @@ def density(
     return store(multiply_add(fog.height_density, profile, fog.fixed_density, fused=fused), "f16", rounding=rounding)
 
 
-def slice_edges(near: float, far: float, slices: int, *, power: float | None = None) -> NDArray:
-    """Assumed: the view depths that bound the slices. They grow geometrically, or as the given power of the index."""
-    along = np.linspace(0, 1, slices + 1)
-    return near * (far / near) ** along if power is None else near + (far - near) * along**power
+def slice_depths(log_near: float, log_range: float, slices: int, along: float = 0.5) -> NDArray:
+    """Assumed: depths that grow geometrically from `2^log_near`, at the share `along` of each slice.
+
+    The game adds an offset to depths before it takes their logarithm. It is still in these.
+    """
+    return np.exp2(float(log_near) + (np.arange(slices) + along) / slices * float(log_range))
 
 
 def froxel_positions(depths: ArrayLike, columns: int, rows: int, tan_half_fov: tuple[float, float]) -> NDArray:
@@ -117,15 +120,15 @@ def froxel_positions(depths: ArrayLike, columns: int, rows: int, tan_half_fov: t
 
 
 def pack_froxels(light: ArrayLike, densities: ArrayLike) -> tuple[NDArray, NDArray]:
-    """The two R32_UINT volumes: density with blue, and red with green. Assumed: the first named is the low half."""
+    """The two R32_UINT volumes: density with blue, and red with green. Assumed: density and green are low halves."""
     red, green, blue = np.moveaxis(np.asarray(light), -1, 0)
-    return pack_halves(densities, blue), pack_halves(red, green)
+    return pack_halves(densities, blue), pack_halves(green, red)
 
 
 def unpack_froxels(density_blue: ArrayLike, red_green: ArrayLike, *, swapped: bool = False) -> tuple[NDArray, NDArray]:
     """The light, (..., 3), and the density. `swapped=True` is the rival order of the halves."""
     order = -1 if swapped else 1
-    (densities, blue), (red, green) = unpack_halves(density_blue)[::order], unpack_halves(red_green)[::order]
+    (densities, blue), (green, red) = unpack_halves(density_blue)[::order], unpack_halves(red_green)[::order]
     return np.stack([red, green, blue], axis=-1), densities
 
 
@@ -133,8 +136,8 @@ def solve(
     light: ArrayLike,
     densities: ArrayLike,
     thickness: ArrayLike,
+    extinction: ArrayLike = (1, 1, 1),
     *,
-    scattering: Literal["opacity", "integral", "thickness"] = "opacity",
     fused: bool = True,
     rounding: Rounding = "toward-zero",
     exp_ulps: int = 0,
@@ -142,9 +145,9 @@ def solve(
 ) -> NDArray:
     """The RGBA16F volume: a slice for each one given, the last once more, then (0, 0, 0, 1) for no analytical fog.
 
-    Assumed: going outwards, a slice passes `t = exp(-density x thickness)` and adds its light times a share, times what
-    the nearer slices pass. RGB is the sum so far and alpha the product of t. The share is `1 - t` ("opacity"), that
-    over the density ("integral"), or the thickness. `thickness` is given for each slice or for each froxel.
+    Assumed: going outwards, each slice adds `density x thickness` to the optical depth. It also adds its light times
+    its thickness, dimmed by `exp(-extinction x the optical depth at its middle)`. RGB is the sum so far, and alpha is
+    `exp(-optical depth)`. `thickness` is given for each slice, and `extinction` for each colour.
     `flush_denormals` reads and writes f16 denormals as 0.
     """
 
@@ -153,15 +156,14 @@ def solve(
         return values * (np.abs(values) >= np.finfo(np.float16).smallest_normal) if flush_denormals else values
 
     light, densities = flushed(light), flushed(densities)
-    total, passed = np.zeros_like(light[0]), np.ones_like(densities[0])
+    total, depth = np.zeros_like(light[0]), np.zeros_like(densities[0])
     slices = []
     for glow, sigma, length in zip(light, densities, np.asarray(thickness, np.float32), strict=True):
-        t = _decay(sigma * length, exp_ulps)
-        integral = np.divide(1 - t, sigma, out=length + np.zeros_like(t), where=sigma != 0)
-        share = {"opacity": 1 - t, "integral": integral, "thickness": length}[scattering]
-        total = multiply_add(glow * share[..., None], passed[..., None], total, fused=fused)
-        passed = passed * t
-        slices.append(np.concatenate([total, passed[..., None]], axis=-1))
+        middle = multiply_add(sigma * length, 0.5, depth, fused=fused)
+        passed = np.minimum(_decay(middle[..., None] * np.asarray(extinction, np.float32), exp_ulps), 1)
+        total = multiply_add(glow * length, passed, total, fused=fused)
+        depth = multiply_add(sigma, length, depth, fused=fused)
+        slices.append(np.concatenate([total, _decay(depth, exp_ulps)[..., None]], axis=-1))
     neutral = np.broadcast_to(NEUTRAL, slices[-1].shape)
     return flushed(store([*slices, slices[-1], neutral], "f16", rounding=rounding))
 
