@@ -223,3 +223,9 @@ def test_the_real_open_world_places_its_collision_where_it_lies(elden_ring):
     parts = elden_ring.parts("m60_45_3*").query("kind == 'collision'")
     assert len(parts) > 10
     assert np.abs(parts[["x", "y", "z", "rotation_x", "rotation_y", "rotation_z"]].to_numpy()).max() < 1e-4
+
+
+def test_halves_of_binders_alone_are_a_missing_input(world, opened):
+    game = opened(without=tuple(path[1:] for _, path in world.files if path.endswith(".hkxbdt")))
+    with pytest.warns(UserWarning, match="both halves"), pytest.raises(MissingInput, match=r"has no .*hkxbdt"):
+        game.height_field(FAR)

@@ -89,6 +89,9 @@ class Terrain(Collision):
                     if self._game_has(header) is not False:
                         gaps.append(header)
                     continue
+                if not (self._is_here(header) and self._is_here(body)):
+                    self.refuse(body, FormatError(f"{self.name}{body}: expected both halves of a binder, found one"))
+                    continue
                 try:
                     patches[row, column] = self._patch(map, cells, detail, filters)
                 except FormatError as error:
@@ -97,7 +100,8 @@ class Terrain(Collision):
         if failures and not patches:
             raise failures[0]
         if not patches:
-            self.raw(self._binder_paths(far.small_tiles()[0][0].name, detail)[0])  # raises, and says how to get it
+            for path in self._binder_paths(far.small_tiles()[0][0].name, detail):
+                self.raw(path)  # raises, and says how to get it
         if gaps:
             self._note_gap(gaps[0], f"/map/{far.area}/*.hkxb*")
         return patches
@@ -110,15 +114,12 @@ class Terrain(Collision):
 
     @remembered
     def _patch(self, map: str, cells: int, detail: str, filters: HitFilters) -> _Patch:
-        header, body = self._binder_paths(map, detail)
-        if self._is_here(header) != self._is_here(body):
-            raise FormatError(f"{self.name}{body}: expected both halves of a split binder, found one")
         mesh = self.collision_mesh(map, detail=detail, hit_filters=filters)
         steps = np.arange(-(ACROSS - 1) * cells, ACROSS * cells)
         centres = ((steps + 0.5) / cells - 0.5) * SMALL_TILE_METRES
         low, high = mesh.vertices.min(axis=0, initial=0), mesh.vertices.max(axis=0, initial=0)
         x, z = (slice(centres.searchsorted(low[at]), centres.searchsorted(high[at], "right")) for at in (0, 2))
-        with naming(f"{self.name}{body}"):
+        with naming(f"{self.name}{self._binder_paths(map, detail)[1]}"):
             field = highest_surface(mesh.vertices, mesh.triangles, centres[x], centres[z])
         return _Patch(field, (steps[z.start], steps[x.start]), mesh.undecoded)
 

@@ -13,10 +13,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from workbench.errors import UsageError
+from workbench.errors import MissingInput, UsageError
 from workbench.game import Game
 from workbench.joins.bank_files import Bank, bank_files, nearest
 from workbench.joins.bank_stack import MISSING, Key, Stack
+
+
+class NoSuchField(MissingInput, UsageError):
+    """Either its name is misspelt, or the files that store it are not here."""
 
 
 def value_at(
@@ -103,7 +107,8 @@ def _find_fields(
         types = own if _matches(name, own) else _types(game, ["*"], group)
         keys = _matches(name, types)
         if not keys:
-            raise UsageError(f"no file here has a field {name!r}{_suggestion(game, name, group, types)}")
+            hint = _suggestion(game, name, group, types)
+            raise NoSuchField(f"no file here has a field {name!r}{hint}", "draw-parameters")
         if len(keys) > 1 and "*" not in name:
             choices = "; ".join(f"{key!r} of {owner!r}" for owner, key in keys[:8]) + "; ..." * (len(keys) > 8)
             raise UsageError(f"{name!r} could be {len(keys)} fields, so give more of the key, or `group`: {choices}")
