@@ -16,7 +16,6 @@ from workbench.errors import MissingInput
 from workbench.evidence import remembered
 from workbench.game import Game, timelines
 from workbench.joins.light_tables import Capture
-from workbench.joins.light_tables import captured_table as captured_table  # what `join` and `fit_hour` are given
 from workbench.models import light_sets as model
 from workbench.models import time_of_day
 
