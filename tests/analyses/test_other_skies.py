@@ -1,0 +1,80 @@
+"""Sound data of other skies, or poor data, must not refute the claims about the sky."""
+
+from unittest import mock
+
+from in_process import corpus_data, demo_variant, run_analysis
+
+from workbench.demo.parts import ashina, elden_sky, sekiro_sky
+from workbench.demo.parts.file_selection import event
+from workbench.demo.writers import sky
+from workbench.joins import sky_files
+
+
+def verdicts(part, change):
+    def plant(world, original=part.plant):
+        original(world)
+        change(world)
+
+    name = part.__name__.rpartition(".")[2]
+    with mock.patch.object(part, "plant", plant), demo_variant(parts=[name]) as data:
+        found = run_analysis(name.replace("_", "-"), data)
+    assert [result["reason"] for result in found.values() if result["verdict"] in ("refuted", "error")] == []
+    return {name: result["verdict"] for (name, _), result in found.items()}
+
+
+def test_an_unknown_instruction_one_camera_and_a_moon_moved_under_another_light_decide_nothing():
+    def change(world):
+        event(world, "sekiro", "common", 100).instructions.insert(0, (2003, 999, bytes(4)))
+        del world.frames["ashina-sky-1"]
+        for frame in (world.frames["ashina-sky-0"], world.frames["ashina-sky-2"]):
+            sky.place(frame.find("M[Sky]*")[0], (1, 2, 3), sky.matrix((1, 0, 3)))
+        sky.place(frame.find("M[Moon]*")[0], (1, 2, 3), *[sky.matrix((1, -25, 3))] * 2)
+
+    found = verdicts(sekiro_sky, change)
+    for name in ("flag-table", "other-combinations", "dome-follows-camera", "moon-placement"):
+        assert found[name] == "undecided", name
+
+
+def test_a_twin_of_the_shell_elsewhere_and_no_night_decide_nothing():
+    def change(world):
+        del world.frames["gate-sky-night"]
+        twin = world.frames["gate-sky-2"]
+        twin.manifest["map"] = "m11_00_00_00"
+        sky.place(twin.find("M[Clouds9]*")[0], (1, 2, 3), sky.matrix((5, 0, 5)), near=0.2)
+
+    found = verdicts(elden_sky, change)
+    assert [found[name] for name in ("draw-states", "shell-follows-camera", "shell-zero-depth")] == ["undecided"] * 3
+    assert found["night-placement"] == "not-run"
+
+
+def test_noted_flags_and_a_reading_of_memory_are_followed_to_the_files():
+    def plant(world, original=ashina.plant):
+        original(world)
+        for name, flags in {"evening": "9800,9801", "night": "9800,9801,9802,9803"}.items():
+            world.frames[f"ashina-regions-{name}"].manifest["notes"] = {"flags": flags}
+
+    words = ["m900020_0000=0x04043E00", "m900120_0000=0x04043E00", "m900000_0000=0x04043C00"]
+    with mock.patch.object(ashina, "plant", plant), demo_variant(parts=["ashina", "sekiro_sky"]) as data:
+        found = run_analysis("sekiro-sky", data, enabled_words=words)
+    for name in ("environment-is-suffix", "selected-by-enabling", "enabled-bit"):
+        rule = found[name, "sekiro"]["rules"][-1]
+        assert rule["cases"] and not rule["failed"], name
+
+
+def test_the_real_scripts_early_branches(corpus):
+    """Expected values come from reading the event's 131 instructions."""
+    game = corpus_data(corpus).games["sekiro"]
+    instructions = sky_files.event_instructions(game, 100)
+
+    def chosen(map, *flags):
+        found = sky_files.chosen_sky(instructions, flags, map)
+        return found["groups"], found["environment"]
+
+    assert chosen("m11_01", 8306, 9810) == ((8907040,), 0)
+    assert chosen("m11_00", 8306, 9810) == ((8907000,), 1)
+    assert chosen("m25_00") == ((8907070,), 4)
+    assert chosen("m11_02", 8302) == ((8907100,), 4)
+    assert chosen("m15_00", 9800, 9801) == ((8907015,), 3)
+    assert chosen("m15_00", 9800, 9801, 9802, 9803) == ((8907015,), 1)
+    assert chosen("m10_00", 8305) == ((), None)
+    assert set(sky_files.branch_table(game, 100).ending) == {"waits", "restarts"}

@@ -1,0 +1,170 @@
+"""The sky's draws in a frame of either game: their states, matrices, buffers and pixels.
+
+Only synthetic frames have met this code.
+"""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from workbench.errors import MissingInput
+from workbench.frames import Frame, Frames
+from workbench.models import sky
+
+SCENE, SCENE_BYTES, DEPTH_ROWS = "cbSceneParam", 2016, [18, 26]
+BLEND = ["blend_source", "blend_destination", "alpha_source", "alpha_destination"]
+
+
+def colour_draws(frame: Frame, *programs: str) -> pd.DataFrame:
+    """The rows of `frame.events` that draw colour with any of these programs: no depth-only or G-buffer variant."""
+    found = []
+    for program in programs:
+        with suppress(MissingInput):  # a draw that was recorded stands, whatever else was not
+            found.append(frame.find(program))
+    if found:
+        draws = pd.concat(found).drop_duplicates("event").sort_index()
+        draws = draws[
+            ~draws["program"].str.contains("(?i)_(?:Gbuf|Dpt|Depth)") & (draws["targets"].map(len, "ignore") != 0)
+        ]
+        if len(draws):
+            return draws
+    raise MissingInput(f"frame {frame.name} does not draw {' or '.join(programs)}: capture a view of the sky", "frames")
+
+
+def each_draw(
+    frames: Frames, draws: Callable[[Frame], pd.DataFrame], measure: Callable[[Frame, int], Any]
+) -> pd.DataFrame:
+    """One row per frame and chosen draw: frame, event, program, and the dict that `measure` gives."""
+
+    def rows(frame: Frame) -> pd.DataFrame:
+        chosen = draws(frame)["program"].items()
+        return pd.DataFrame([{"event": event, "program": name} | measure(frame, event) for event, name in chosen])
+
+    return frames.table(rows)
+
+
+def render_states(frame: Frame, *programs: str) -> pd.DataFrame:
+    """Each colour draw's blend factors for `colour` and `alpha`, its depth `test`, whether it `writes`, and `cull`."""
+    draws = colour_draws(frame, *programs)
+    return draws[["event", "program", "count"]].join(
+        pd.DataFrame([_state(frame, draw) for _, draw in draws.iterrows()], draws.index)
+    )
+
+
+def _state(frame: Frame, draw: pd.Series) -> dict[str, Any]:
+    if draw[["blend", "depth_test", "depth_write", "depth_func", "cull"]].isna().any():
+        raise MissingInput(f"frame {frame.name} did not record its draws' states: export it again", "frames")
+    colour, alpha = (", ".join(map(str, draw[names])) if draw["blend"] else "off" for names in (BLEND[:2], BLEND[2:]))
+    test = draw["depth_func"] if draw["depth_test"] else "off"
+    return {"colour": colour, "alpha": alpha, "test": test, "writes": bool(draw["depth_write"]), "cull": draw["cull"]}
+
+
+def object_matrix(frame: Frame, event: int, index: int = 0, block: str = "cbObjMatrix") -> np.ndarray:
+    """One of the 3 by 4 matrices that a block starts with, each stored as three registers."""
+    rows = frame.buffer(event, block, "<f4", stage="vs")[12 * index : 12 * index + 12]
+    if len(rows) < 12:
+        raise MissingInput(f"frame {frame.name} has no matrix {index} in {block} at event {event}", "frames")
+    return rows.reshape(3, 4)
+
+
+def camera(frame: Frame, event: int) -> np.ndarray:
+    return frame.value(event, "SC_CameraPos", stage="vs")[:3]
+
+
+def placement(frame: Frame, event: int) -> dict[str, Any]:
+    """Where a draw's first object matrix puts it, beside the camera. `rigid` says that it reads as a rotation."""
+    matrix, eye = object_matrix(frame, event), camera(frame, event)
+    axes = sky.unit(matrix[:, :3], axis=0)
+    places = dict(zip(["x", "y", "z", "camera_x", "camera_y", "camera_z"], [*matrix[:, 3], *eye], strict=True))
+    return places | {
+        "rigid": np.allclose(axes.T @ axes, np.eye(3), atol=1e-3) and bool(matrix[:, 3].any() or not eye.any()),
+        "unturned": np.allclose(matrix[:, :3], np.eye(3), rtol=0, atol=1e-6),
+        "off_camera": float(np.abs(matrix[:, 3] - sky.sky_origin(eye))[[0, 2]].max()),
+    }
+
+
+def scene_registers(frame: Frame, event: int) -> np.ndarray:
+    """The vertex stage's scene constants, as registers of four floats."""
+    data = frame.buffer(event, SCENE, stage="vs")[:SCENE_BYTES]
+    if len(data) < 16 * 28:
+        raise MissingInput(f"frame {frame.name} has too little of {SCENE} at event {event}: export it again", "frames")
+    return np.frombuffer(data, "<f4", len(data) // 16 * 4).reshape(-1, 4)
+
+
+def has_zero_depth(frame: Frame, event: int) -> bool:
+    return not scene_registers(frame, event)[DEPTH_ROWS].any()
+
+
+def scene_draws(frame: Frame) -> list[int]:
+    """The recorded draws whose vertex program has the scene constants."""
+    return frame.constant("SC_CameraPos", stage="vs").events.tolist()
+
+
+def matching_meshes(frame: Frame, event: int, meshes: pd.DataFrame) -> pd.DataFrame:
+    """For rows of `Game.meshes`, whether a draw has the same `indices`, `vertices` and whole data `block`.
+
+    A bound range may run on past a mesh's bytes, so where its contents were recorded, their start is compared.
+    """
+    same = {}
+    for name, binding, stem in (("block", "ib", "block"), ("indices", "ib", "index"), ("vertices", "vb0", "vertex")):
+        same[name] = meshes[f"{stem}_sha256"] == frame.fingerprint(event, binding)
+        if name == "indices":
+            same[name] |= same["block"]
+        try:
+            data = frame.buffer(event, binding)
+        except MissingInput:
+            if name != "block" and not same[name].any():
+                raise  # the range may only be longer than the mesh
+        else:
+            starts = {size: hashlib.sha256(data[:size]).hexdigest() for size in set(meshes[f"{stem}_bytes"])}
+            same[name] |= meshes[f"{stem}_sha256"] == meshes[f"{stem}_bytes"].map(starts)
+    return pd.DataFrame(same)
+
+
+def drawn_vertices(frame: Frame, draw: pd.Series) -> np.ndarray:
+    """The positions that a row of `frame.events` uses, taken to be each vertex's first three floats."""
+    event, bound = int(draw["event"]), frame.bound(int(draw["event"]), "vertex").query("slot == 0")
+    width = frame.bound(event, "index")["stride"].fillna(2).max()
+    data, stride = frame.buffer(event, "vb0"), int(bound["stride"].fillna(0).max())
+    first, base = (0 if pd.isna(draw[name]) else int(draw[name]) for name in ("first", "base_vertex"))
+    indices = frame.buffer(event, "ib", "<u4" if width == 4 else "<u2")[first : first + draw["count"]]
+    used = np.unique(indices).astype(np.int64) + base
+    if (
+        stride < 12
+        or len(indices) < draw["count"]
+        or not len(used)
+        or not 0 <= used[0] <= used[-1] < len(data) // stride
+    ):
+        raise MissingInput(f"frame {frame.name} did not record all of the mesh at event {event}", "frames")
+    return np.ndarray((len(data) // stride, 3), "<f4", data, 0, (stride, 4))[used]
+
+
+def sky_pixels(frame: Frame, event: int) -> np.ndarray:
+    """Where the depth is still 0 before a draw."""
+    return depth_words(frame, event, "before") == 0
+
+
+def depth_words(frame: Frame, event: int, when: Any) -> np.ndarray:
+    return np.atleast_3d(frame.words(event, "depth", when))[..., 0]
+
+
+def changed_pixels(frame: Frame, event: int) -> np.ndarray:
+    """Where a draw changed any bit of its first target."""
+    moved = np.atleast_3d(frame.words(event, "o0", "before") != frame.words(event, "o0", "after"))
+    return np.asarray(moved.any(axis=-1))
+
+
+def later_writers(frame: Frame, event: int, *programs: str) -> pd.DataFrame:
+    """The colour draws of these programs that follow a draw and have the same first target."""
+
+    def target(event: int) -> list[str]:
+        return frame.bound(event, "target").query("slot == 0")["resource"].tolist()
+
+    draws, own = colour_draws(frame, *programs), target(event)
+    return draws.loc[[later > event and target(later) == own for later in draws["event"]]]
