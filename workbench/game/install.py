@@ -13,6 +13,7 @@ from workbench.errors import FormatError, MissingInput, WorkbenchError, naming
 from workbench.formats import dcx, regulation
 from workbench.game.catalogue import Catalogue
 from workbench.game.keys import Paramdex
+from workbench.game.progress import with_progress
 from workbench.game.sources import Source, game_path, is_pattern
 
 T = TypeVar("T")
@@ -59,7 +60,7 @@ class Install:
         if not is_pattern(pattern):
             return {pattern: self._parse(pattern, parser)}
         parsed, failures = {}, []
-        for path in self.paths(pattern):
+        for path in with_progress(self.paths(pattern), f"{self.title} {pattern}"):
             try:
                 parsed[path] = self._parse(path, parser)
             except FormatError as error:
