@@ -18,17 +18,24 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    from workbench.cli.workspace import refuse_game_files
     from workbench.reports import diff
-    from workbench.reports.results import load_run
+    from workbench.reports import diff_formats as formats
+    from workbench.reports.stored import read_run
 
-    found, out = diff.diff_runs(load_run(options.old), load_run(options.new)), options.out
-    writers = {"text": diff.diff_text, "markdown": diff.diff_markdown, "html": diff.diff_html}
+    paths, out = (options.old, options.new), options.out
+    names = [(path if path.is_dir() else path.parent).resolve().name for path in paths]
+    found = diff.diff_runs(read_run(options.old), read_run(options.new), names)
+    writers = {"text": formats.as_text, "markdown": formats.as_markdown, "html": formats.as_html}
     content = writers[options.format or FORMATS.get(out.suffix.lower() if out else "", "text")](found)
     if out is None:
         print(content, end="")
+    elif out.is_dir():
+        raise UsageError(f"{out} is a folder: name a file")
     elif out.exists() and not options.force and out.read_bytes() != content.encode():
         raise UsageError(f"{out} exists: choose another name, or replace it with --force")
     else:
+        refuse_game_files(out.parent)
         write_whole(out, content)
         print(f"{found.summary} Wrote {out}")
     return int(bool(found.moves))

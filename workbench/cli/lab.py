@@ -1,6 +1,7 @@
 """`souls-workbench lab`."""
 
 import os
+import signal
 import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
@@ -8,12 +9,15 @@ from pathlib import Path
 
 from workbench.cli.options import add_data_options, chosen_data
 from workbench.cli.workspace import furnish, refuse_game_files
+from workbench.errors import UsageError
 from workbench.locations import cache_folder
+
+_NOT_INHERITED = ("JUPYTER_TOKEN", "JUPYTER_TOKEN_FILE", "JUPYTER_CONFIG_PATH", "JUPYTER_PATH", "MPLBACKEND")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--workspace", metavar="DIR", type=Path, default=Path(), help="the default is this folder")
-    parser.add_argument("--port", type=int, default=8888)
+    parser.add_argument("--port", type=int, default=8888, help="the default is 8888, or the next free one")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     add_data_options(parser)
 
@@ -22,6 +26,8 @@ def run(options: Namespace) -> int:
     from workbench import datasets
     from workbench.runner.folder import refuse_game_folder
 
+    if not 0 <= options.port <= 65535:
+        raise UsageError("--port must be from 0 to 65535")
     dataset, workspace = chosen_data(options), options.workspace.resolve()
     refuse_game_folder(workspace, dataset)
     refuse_game_files(workspace)
@@ -29,7 +35,7 @@ def run(options: Namespace) -> int:
     print(f"Workspace: {workspace}\nData: {dataset.name}", flush=True)
 
     # The user's own Jupyter settings could turn the token off or choose another Python, so they are not read.
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("JUPYTER_TOKEN")}
+    environment = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
     environment |= {"JUPYTER_CONFIG_DIR": str(cache_folder("jupyter")), "JUPYTER_PREFER_ENV_PATH": "1"}
     environment[datasets.VARIABLE] = dataset.to_json()
     arguments = [
@@ -37,11 +43,13 @@ def run(options: Namespace) -> int:
         f"--port={options.port}",
         "--LabApp.default_url=/lab/tree/notebooks/tour.ipynb",
         "--LabApp.news_url=",
+        "--LabApp.extension_manager=readonly",  # the default one asks PyPI
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         *["--no-browser"] * options.no_browser,
         *["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
     ]
     server = subprocess.Popen([sys.executable, "-P", "-m", "jupyterlab", *arguments], cwd=workspace, env=environment)
+    signal.signal(signal.SIGTERM, lambda *_: server.terminate())  # or it would outlive this command
     while True:
         try:
             return server.wait()

@@ -1,5 +1,7 @@
 """`souls-workbench new`."""
 
+import os
+import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -19,9 +21,14 @@ def run(options: Namespace) -> int:
     name, folder = options.name.lower(), Path("analyses", options.name.lower())
     if not NAME.fullmatch(name):
         raise UsageError(f"{options.name!r} will not do as a name: use letters, digits and hyphens")
-    if folder.exists() or name in analysis_folders():
+    if os.path.lexists(folder) or name in analysis_folders():
         raise UsageError(f"there already is an analysis named {name}: choose another name")
     refuse_game_files(Path())
     copy_new(find_analyses([options.source])[0].folder if options.source else bundled("notebooks") / "template", folder)
+    # In a report, the title is what tells a fork from its source.
+    claims = (folder / CLAIMS).read_bytes()
+    (folder / CLAIMS).write_bytes(
+        re.sub(rb'(?m)^(title = ".*)"(?=\r?$)', rb'\1 (%s)"' % name.encode(), claims, count=1)
+    )
     print(f"Edit {folder / CLAIMS} and {folder / NOTEBOOK}, then: souls-workbench run {name}")
     return 0

@@ -1,34 +1,31 @@
 """Puts copies of packaged notebooks in the user's working folder, never over anything."""
 
-import shutil
+import os
 from pathlib import Path
 
-from workbench.catalogue import COPY_MARK, source_digest
+from workbench.catalogue import COPY_MARK, NOTEBOOK, source_digest
 from workbench.errors import UsageError
-from workbench.locations import bundled
+from workbench.locations import bundled, write_whole
 
 
 def furnish(workspace: Path) -> None:
     """Add the tour, the recipes and the analyses that are not there yet."""
     for notebook in bundled("notebooks").glob("*.ipynb"):
         copy_new(notebook, workspace / "notebooks" / notebook.name)
-    for analysis in bundled("analyses").glob("*/"):
-        copy = workspace / "analyses" / analysis.name
-        if copy_new(analysis, copy):
+    for notebook in bundled("analyses").glob(f"*/{NOTEBOOK}"):
+        copy = workspace / "analyses" / notebook.parent.name
+        if copy_new(notebook.parent, copy):
             (copy / COPY_MARK).write_text(source_digest(copy), encoding="utf-8")
 
 
 def copy_new(source: Path, target: Path) -> bool:
     """Copy a file or folder unless the target exists. The copy is writable even if the source is not."""
-    if target.exists() or source.name.startswith((".", "__pycache__")):
+    if os.path.lexists(target):
         return False
-    if source.is_dir():
-        target.mkdir(parents=True)
-        for child in source.iterdir():
-            copy_new(child, target / child.name)
-    else:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(source, target)
+    for file in [source] if source.is_file() else list(filter(Path.is_file, source.rglob("*"))):
+        inner = file.relative_to(source)
+        if not any(part.startswith((".", "__pycache__")) for part in inner.parts):
+            write_whole(target / inner, file.read_bytes())
     return True
 
 

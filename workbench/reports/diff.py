@@ -1,22 +1,26 @@
 """What moved between two runs, and whether the game, the coverage or the method moved it."""
 
-from dataclasses import dataclass
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from workbench.claims.judge import Result
-from workbench.claims.needs import GAMES
+from workbench.claims.needs import NEEDS
 from workbench.claims.values import counted, shown
-from workbench.pages import render
-from workbench.reports import markdown
-from workbench.reports.results import SYNTHETIC, Run, first_few
+from workbench.reports.results import SYNTHETIC, Run
+from workbench.reports.stored import is_member
 
 KINDS = {
     "data": ("Changes in the data", "The same ground was covered, and its files differ."),
-    "mixed": ("Changes in data and coverage", "Shared files differ, but the runs did not cover the same files."),
-    "coverage": ("Changes in coverage", "One run had inputs that the other lacked. This says nothing about the game."),
+    "mixed": ("Changes with several causes", "Some may be the game's. The runs alone cannot say how much."),
     "method": ("Changes in method", "The notebook, its claims, its parameters or the software differ."),
+    "coverage": ("Changes in coverage", "The runs had different inputs. That alone says nothing about the game."),
+    "other": ("Other changes", "The same files were read. Perhaps one that was only looked for came or went."),
 }
 MAX_VALUE = 90
+_SOFTWARE = ("library", "versions")
 
 
 @dataclass(frozen=True)
@@ -25,7 +29,8 @@ class Move:
     game: str
     kind: str
     moved: list[str]  # such as "verdict: holds -> refuted"
-    causes: list[str]
+    causes: list[str] = field(default_factory=list)
+    files: dict[str, list[str]] = field(default_factory=dict)  # under a heading such as "2 files changed"
 
 
 @dataclass(frozen=True)
@@ -37,113 +42,160 @@ class Diff:
 
     @property
     def sections(self) -> list[tuple[str, str, list[Move]]]:
-        grouped = [(*KINDS[kind], [move for move in self.moves if move.kind == kind]) for kind in KINDS]
+        """By kind, with the moved verdicts first."""
+        moves = sorted(self.moves, key=lambda move: not move.moved[0].startswith("verdict: "))
+        grouped = [(*KINDS[kind], [move for move in moves if move.kind == kind]) for kind in KINDS]
         return [section for section in grouped if section[2]]
 
     @property
     def summary(self) -> str:
-        return f"{counted(len(self.moves), 'result')} moved and {self.unchanged:,} did not."
+        counts = Counter(move.kind for move in self.moves)
+        kinds = ", ".join(f"{kind} {counts[kind]}" for kind in KINDS if counts[kind])
+        return (
+            f"{counted(len(self.moves), 'result')} moved{f' ({kinds})' * bool(kinds)} and {self.unchanged:,} did not."
+        )
 
 
-def diff_runs(old: Run, new: Run) -> Diff:
+def diff_runs(old: Run, new: Run, names: Sequence[str] = ("old", "new")) -> Diff:
     before, after = ({(claim["id"], claim["game"]): claim for claim in run["claims"]} for run in (old, new))
+    digests = [{analysis["name"]: analysis["digests"] for analysis in run["analyses"]} for run in (old, new)]
+    methods = {
+        name: [part for part, digest in digests[0][name].items() if digests[1][name].get(part) != digest]
+        for name in digests[0].keys() & digests[1].keys()
+    }
     moves = []
-    for key in before | after:
+    for key, claim in (before | after).items():
         if key not in before or key not in after:
-            side, claim = ("old", before[key]) if key in before else ("new", after[key])
-            in_both = all(any(a["name"] == claim["analysis"] for a in run["analyses"]) for run in (old, new))
-            moves.append(Move(*key, "method" if in_both else "coverage", [f"only in the {side} run"], []))
+            kind = "method" if claim["analysis"] in methods else "coverage"
+            moves.append(Move(*key, kind, [f"only in the {'old' if key in before else 'new'} run"]))
         elif moved := _moved(before[key], after[key]):
-            kind, causes = _cause(old, new, before[key], after[key])
-            moves.append(Move(*key, kind, moved, causes))
-    synthetic = any(claim["origin"] == "synthetic" for claim in (*before.values(), *after.values()))
-    title = " to ".join(f"{run['data']['name']} ({run['created']})" for run in (old, new))
-    return Diff(f"From {title}", [SYNTHETIC] * synthetic, moves, len(before | after) - len(moves))
+            inputs = old["input_sets"][before[key]["inputs"]], new["input_sets"][after[key]["inputs"]]
+            moves.append(_explained(before[key], after[key], moved, *inputs, methods.get(claim["analysis"], [])))
+    warnings = []
+    if any(claim["origin"] == "synthetic" for claim in (*before.values(), *after.values())):
+        warnings.append(SYNTHETIC)
+    if any(part in _SOFTWARE for parts in methods.values() for part in parts):
+        warnings.append("The runs were made with different software, which could also move a result.")
+    title = " to ".join(_label(name, run) for name, run in zip(names, (old, new), strict=True))
+    return Diff(f"From {title}", warnings, moves, len(before | after) - len(moves))
 
 
-def diff_text(diff: Diff) -> str:
-    lines = [diff.title, *diff.warnings]
-    for heading, meaning, moves in diff.sections:
-        lines += ["", f"{heading} ({len(moves)}). {meaning}"]
-        for move in moves:
-            lines += [f"  {move.id} ({move.game})", *(f"      {line}" for line in move.moved + move.causes)]
-    return "\n".join([*lines, "", diff.summary]) + "\n"
-
-
-def diff_markdown(diff: Diff) -> str:
-    blocks = [f"# {markdown.text(diff.title)}", *(f"> **{warning}**" for warning in diff.warnings), diff.summary]
-    for heading, meaning, moves in diff.sections:
-        rows = [(move.id, GAMES[move.game], "; ".join(move.moved), "; ".join(move.causes)) for move in moves]
-        blocks += [f"## {heading}", meaning, markdown.table(["Claim", "Game", "What moved", "Why"], rows)]
-    return markdown.document(blocks)
-
-
-def diff_html(diff: Diff) -> str:
-    return render("diff.html", diff=diff)
+def _label(name: str, run: Run) -> str:
+    builds = [shown(game["build"].get("game_version")) for game in run["data"]["games"].values()]
+    return f"{name} ({', '.join(filter(None, [*builds, run['created']]))})"
 
 
 def _moved(old: Result, new: Result) -> list[str]:
     before, after = _outcome(old), _outcome(new)
-    moved = [
-        f"{name}: {_brief(before.get(name))} -> {_brief(after.get(name))}"
-        for name in before | after
-        if before.get(name) != after.get(name)
-    ]
-    tables = [{table["name"]: table for table in claim["tables"]} for claim in (old, new)]
-    return moved + [
-        f"the table {name} differs" for name in tables[0] if tables[1].get(name, tables[0][name]) != tables[0][name]
-    ]
+    names = list(before | after)
+    if old["verdict"] != new["verdict"]:
+        if None in (old["confidence"], new["confidence"]):  # it goes with the verdict
+            names.remove("confidence")
+        if {old["verdict"], new["verdict"]} & {"not-run", "error"}:  # what one run never measured has not moved
+            names = [name for name in names if before.get(name) is not None and after.get(name) is not None]
+    moved = [line for name in names for line in _changes(name, before.get(name), after.get(name))]
+    rows = _table_rows(old), _table_rows(new)
+    for name in rows[0]:
+        if rows[1].get(name, rows[0][name]) != rows[0][name]:
+            gone, come = (rows[0][name] - rows[1][name]).total(), (rows[1][name] - rows[0][name]).total()
+            moved.append(f"table {name}: {counted(gone, 'row')} out, {come:,} in")
+    return moved
 
 
 def _outcome(claim: Result) -> dict[str, Any]:
+    failures = Counter[str]()
+    for rule in claim["rules"]:
+        failures[f'"{rule["name"]}"' if rule["name"] else "the rule"] += rule["failed"]
     return {
         "verdict": claim["verdict"],
         "confidence": claim["confidence"],
+        **{f"cases that fail {name}": count or None for name, count in failures.items()},
         **{f"figure {figure['name']}": figure["found"] for figure in claim["figures"]},
         **{f"fitted {fit['name']}": fit["value"] for fit in claim["fits"]},
-        **{f"failures of {rule['name'] or 'the rule'}": rule["failed"] or None for rule in claim["rules"]},
     }
 
 
-def _cause(old_run: Run, new_run: Run, old: Result, new: Result) -> tuple[str, list[str]]:
-    before, after = old_run["input_sets"][old["inputs"]], new_run["input_sets"][new["inputs"]]
-    files = {
-        "changed": [name for name in before if after.get(name, before[name]) != before[name]],
-        "read only by the old run": [name for name in before if name not in after],
-        "read only by the new run": [name for name in after if name not in before],
+def _changes(name: str, old: Any, new: Any) -> Iterator[str]:
+    """A long value is shown by the parts that moved, since cutting it short could hide them."""
+    if old == new:
+        return
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _changes(f"{name}, {key}", old.get(key), new.get(key))
+    elif isinstance(old, list) and isinstance(new, list) and len(shown(old + new)) > MAX_VALUE:
+        before, after = (Counter(shown([item]) for item in side) for side in (old, new))
+        parts = [
+            f"{how} {_brief(list(items))}"
+            for how, items in (("lost", before - after), ("gained", after - before))
+            if items
+        ]
+        yield f"{name}: {'; '.join(parts) or 'in another order'}"
+    else:
+        yield f"{name}: {_brief(old)} -> {_brief(new)}"
+
+
+def _table_rows(claim: Result) -> dict[str, Counter[str]]:
+    rows: dict[str, Counter[str]] = {}
+    for table in claim["tables"]:
+        rows.setdefault(table["name"], Counter()).update(map(json.dumps, table["rows"]))
+    return rows
+
+
+def _explained(
+    old: Result, new: Result, moved: list[str], before: dict[str, str], after: dict[str, str], method: list[str]
+) -> Move:
+    # A file that comes or goes is a real change only where both runs are known to have had every file of its kind.
+    whole = [entry for entry in old["coverage"] if _is_whole(entry, old) and _is_whole(entry, new)]
+    files: dict[str, list[str]] = {
+        "changed": [name for name in before if after.get(name, before[name]) != before[name]]
     }
-    causes = [f"{counted(len(names), 'file')} {how}: {first_few(names)}" for how, names in files.items() if names]
-    digests = [
-        next(a["digests"] for a in run["analyses"] if a["name"] == old["analysis"]) for run in (old_run, new_run)
-    ]
-    method = [part for part in digests[0] if digests[0][part] != digests[1].get(part)]
-    causes += [f"different {' and '.join(method)}"] if method else []
-    if old["origin"] != new["origin"]:
-        causes.append(f"{old['origin']} data against {new['origin']} data")
+    for own, other, real, side in ((before, after, "removed", "old"), (after, before, "added", "new")):
+        for name in sorted(own.keys() - other.keys()):
+            is_real = any(is_member(name, entry) for entry in whole if entry["read"] == entry["found"])
+            files.setdefault(real if is_real else f"read only by the {side} run", []).append(name)
+    files = {how: names for how, names in files.items() if names}
 
-    # A file that comes or goes is a real change only if both runs are known to have had every file.
-    whole = _is_whole(old) and _is_whole(new)
-    extent_differs = _extent(old) != _extent(new) or before.keys() != after.keys()
-    if {"notebook", "claims", "parameters"} & set(method) or (method and not files["changed"] and not extent_differs):
-        return "method", causes
-    if old["missing"] != new["missing"]:
-        return "coverage", causes
-    other_scenes = _frames(before) != _frames(after)
-    if other_scenes or (extent_differs and not whole):
-        return "mixed" if files["changed"] else "coverage", causes
-    return "data", causes or ["other files exist, by name"]
+    found = [{entry["pattern"]: entry["found"] for entry in claim["coverage"]} for claim in (old, new)]
+    recounted = {e["what"]: (e["found"], found[1][e["pattern"]]) for e in whole if e["found"] != found[1][e["pattern"]]}
+    data = [f"{what}: {counts[0]:,} -> {counts[1]:,}" for what, counts in recounted.items()]
+    data += [f"{old['origin']} data against {new['origin']} data"] * (old["origin"] != new["origin"])
+    coverage = [*_lacks("old", old, new), *_lacks("new", new, old)]
+    one_sided = any(how.startswith("read only") for how in files)
+    if not coverage and not one_sided and _extent(old, whole) != _extent(new, whole):
+        coverage.append("the lists of files, or what is known to be complete, differ")
+    edited = [part for part in method if part not in _SOFTWARE]
+
+    kinds = {
+        "data": bool(data or files.keys() & {"changed", "added", "removed"}),
+        "coverage": bool(coverage) or one_sided,
+        "method": bool(edited),
+    }
+    present = [kind for kind in kinds if kinds[kind]] or ["method" if method else "other"]
+    if old["missing"] != new["missing"] and one_sided and not edited:
+        present = ["coverage"]  # one run could not finish the check, whatever else differs
+    if blamed := edited or (method if present == ["method"] else []):
+        coverage.append(f"different {' and '.join(blamed)}")
+    headed = {f"{counted(len(names), 'file')} {how}": names for how, names in files.items()}
+    return Move(old["id"], old["game"], "mixed" if present[1:] else present[0], moved, data + coverage, headed)
 
 
-def _is_whole(claim: Result) -> bool:
-    return not claim["unreadable"] and all(entry["authority"] and not entry["absent"] for entry in claim["coverage"])
+def _is_whole(population: dict[str, Any], claim: Result) -> bool:
+    same = [entry for entry in claim["coverage"] if entry["pattern"] == population["pattern"]]
+    return bool(same) and not claim["unreadable"] and all(entry["authority"] and not entry["absent"] for entry in same)
 
 
-def _extent(claim: Result) -> list[Any]:
-    return [claim["unreadable"], *((c["pattern"], c["found"], c["authority"], c["absent"]) for c in claim["coverage"])]
+def _extent(claim: Result, whole: list[dict[str, Any]]) -> list[Any]:
+    settled = {entry["pattern"] for entry in whole}
+    return [(e["pattern"], e["found"], e["listed"]) for e in claim["coverage"] if e["pattern"] not in settled]
 
 
-def _frames(inputs: dict[str, str]) -> set[str]:
-    return {name.partition("/")[0] for name in inputs if name.startswith("frame:")}
+def _lacks(side: str, claim: Result, other: Result) -> Iterator[str]:
+    if needs := [
+        NEEDS[need].title if need in NEEDS else need for need in claim["missing"] if need not in other["missing"]
+    ]:
+        yield f"the {side} run lacks {' and '.join(needs)}"
+    if unread := [reason for reason in claim["unreadable"] if reason not in other["unreadable"]]:
+        yield f"the {side} run could not read {counted(len(unread), 'input')}"
 
 
 def _brief(value: Any) -> str:

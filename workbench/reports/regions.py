@@ -1,6 +1,7 @@
 """Refreshes the marked regions of a user's Markdown page, and leaves every other byte as it is."""
 
 import re
+import textwrap
 
 from workbench.claims.declared import choose
 from workbench.errors import UsageError
@@ -8,7 +9,7 @@ from workbench.reports.results import Run
 from workbench.reports.table_formats import FORMATS
 from workbench.reports.tables import build_table
 
-_MARKER = re.compile(r"\ufeff?[ \t]*<!--\s*(/?)souls-workbench\b:?(.*?)-->\s*", re.IGNORECASE)
+_MARKER = re.compile(r"\ufeff?[ \t]*<!--\s*(/?)souls-workbench(?![\w-]\w):?((?:(?!-->).)*)-->\s*", re.IGNORECASE)
 _FENCE = re.compile(r"\ufeff?[ \t]*(`{3,}(?!.*`)|~{3,})")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
@@ -19,7 +20,8 @@ def refreshed(page: str, run: Run, default_format: str = "markdown") -> str:
     for number, line in enumerate(_LINE.findall(page), 1):
         marker = None if fence else _MARKER.fullmatch(line)
         if not opened and (found := _FENCE.match(line)):  # a marker in a code block is an example
-            fence = "" if fence and found[1].startswith(fence) else fence or found[1]
+            closes = fence and found[1].startswith(fence) and not line[found.end() :].strip()
+            fence = "" if closes else fence or found[1]
         if marker and bool(marker[1]) != bool(opened):
             raise UsageError(f"line {number}: " + ("the region above is not closed" if opened else "no region is open"))
         if marker and not opened:
@@ -27,6 +29,7 @@ def refreshed(page: str, run: Run, default_format: str = "markdown") -> str:
                 table = _table(marker[2].split(), run, default_format)
             except UsageError as error:
                 raise UsageError(f"line {number}: {error}") from None
+            table = textwrap.indent(table, line[: line.index("<")].lstrip("\ufeff"))  # as within a list's item
             kept += [line, f"\n{table}\n".replace("\n", line[len(line.rstrip("\r\n")) :])]
             opened, regions = number, regions + 1
         elif marker or not opened:

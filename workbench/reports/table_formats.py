@@ -23,7 +23,7 @@ def as_wiki(table: Table) -> str:
     for row in table.rows:
         cells = [markdown.text(cell) for cell in (*row.cells, GAMES[row.game], row.verdict)]
         if at is None:
-            cells.append(_badge(row) or markdown.text(row.scope))
+            cells.append(_badge(row) or markdown.text(f"none ({row.scope})" if row.scope else "none"))
         elif row.verdict == "holds":  # where a figure differs, the statement as worded is not what was found
             cells[at] = f"{cells[at]} {_badge(row)}".rstrip()
         else:

@@ -8,7 +8,9 @@ from workbench.claims.declared import choose
 from workbench.claims.judge import VERDICTS, Result
 from workbench.claims.needs import GAMES
 from workbench.claims.values import counted
+from workbench.errors import UsageError
 from workbench.reports.results import Run, first_few
+from workbench.reports.stored import is_member
 
 FILTERS = ("verdict", "game", "analysis", "id")
 
@@ -40,7 +42,7 @@ def table_names(run: Run) -> list[str]:
 
 def build_table(run: Run, name: str, filters: Mapping[str, str] | None = None) -> Table:
     """`filters` keeps the claims whose verdict, game, analysis or id is one of a comma-separated list."""
-    choose("table", name, table_names(run))
+    name = _full_name(run, name)
     claims = run["claims"]
     for key, wanted in (filters or {}).items():
         known = {"verdict": VERDICTS, "game": GAMES}.get(choose("filter", key, FILTERS))
@@ -60,15 +62,26 @@ def scope_of(run: Run, claim: Result) -> str:
         return "synthetic data"
     inputs = run["input_sets"][claim["inputs"]]
     frames = {name.partition("/")[0] for name in inputs if name.startswith("frame:")}
-    files = [name.rpartition("/")[2].partition(".")[0] for name in inputs if not name.startswith("frame:")]
-    parts = [_population(entry) for entry in claim["coverage"]]
-    if files and (len(parts) > 2 or not parts):
-        parts = [first_few(files) if len(files) <= 3 else counted(len(files), "file")]
+    files = [name for name in inputs if not name.startswith("frame:")]
+    populations = claim["coverage"] if len(set(map(_population, claim["coverage"]))) <= 2 or not files else []
+    parts = list(dict.fromkeys(map(_population, populations)))
+    if others := [name for name in files if not any(is_member(name, entry) for entry in populations)]:
+        stems = [name.rpartition("/")[2].partition(".")[0] for name in others]
+        parts.append(first_few(stems) if len(stems) <= 3 else counted(len(stems), "other file" if parts else "file"))
     parts += [counted(len(frames), "frame")] if frames else []
     parts += ["printed values"] if "printed" in claim["basis"] else []
     parts += ["modded files"] if claim["origin"] == "modded" else []
     version = run["data"]["games"].get(claim["game"], {}).get("build", {}).get("game_version")
     return ", ".join([*parts, f"build {version}"] if version and files else parts)
+
+
+def _full_name(run: Run, name: str) -> str:
+    """A table's own name will do without its analysis's, if only one has it."""
+    names = table_names(run)
+    endings = [known for known in names if known.partition(".")[2] == name]
+    if name not in names and len(endings) > 1:
+        raise UsageError(f"several analyses have a table {name!r}: choose from {', '.join(endings)}")
+    return endings[0] if name not in names and endings else choose("table", name, names)
 
 
 def _population(entry: dict[str, Any]) -> str:
@@ -89,14 +102,19 @@ def _data_table(run: Run, claims: list[Result], name: str) -> Table:
         return [table for table in claim["tables"] if _name(claim, table) == name]
 
     def cells(claim: Result) -> list[list[Any]]:
-        records = [dict(zip(t["columns"], row, strict=True)) for t in stored(claim) for row in t["rows"]]
+        records = [dict(zip(_keys(t), row, strict=True)) for t in stored(claim) for row in t["rows"]]
         return [[record.get(column) for column in columns] for record in records]
 
     chosen = [table for claim in claims for table in stored(claim)]
     parts = chosen or [table for claim in run["claims"] for table in stored(claim)]
-    columns = list(dict.fromkeys(column for table in parts for column in table["columns"]))
+    columns = list(dict.fromkeys(column for table in parts for column in _keys(table)))
     left_out = sum(table["total"] - len(table["rows"]) for table in chosen)
-    return Table(name, parts[0]["title"], columns, _rows(run, claims, cells), left_out)
+    return Table(name, parts[0]["title"], [label for label, _ in columns], _rows(run, claims, cells), left_out)
+
+
+def _keys(table: dict[str, Any]) -> list[tuple[str, int]]:
+    """Two columns may share a label."""
+    return [(label, table["columns"][:position].count(label)) for position, label in enumerate(table["columns"])]
 
 
 def _rows(run: Run, claims: list[Result], cells: Callable[[Result], Iterable[Sequence[Any]]]) -> list[Row]:
