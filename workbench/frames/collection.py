@@ -137,8 +137,11 @@ class Frames(Sequence[Frame]):
             return found[0]
         raise MissingInput(f"there is no frame named {key}: {NEEDS['frames'].remedy}", "frames")
 
+    def _ipython_key_completions_(self) -> list[str]:
+        return [frame.name for frame in (self._selection[0] if self._selection else self._all())]
+
     def __repr__(self) -> str:
-        names = [frame.name for frame in (self._selection[0] if self._selection else self._all())]
+        names = self._ipython_key_completions_()
         listed = ", ".join(names[:6]) + (", ..." if len(names) > 6 else "")
         return f"<{len(names)} frame{'s' * (len(names) != 1)}{': ' * bool(names)}{listed}>"
 
