@@ -4,7 +4,7 @@ import pytest
 from damage import assert_survives_damage
 
 from workbench.demo.writers.binder import BinderDocument, SplitHalf
-from workbench.demo.writers.dcx import compress
+from workbench.demo.writers.dcx import compress, wrap
 from workbench.errors import FormatError, UnsupportedFormat
 from workbench.formats import dcx
 from workbench.formats.binder import read_binder, read_split_binder
@@ -89,3 +89,11 @@ def test_real_binders(corpus, path, pattern, magic):
     members = read_binder(dcx.decompress((corpus / path).read_bytes())).matching(pattern)
     assert members
     assert all(magic in member.read()[:64] for member in members)
+
+
+def test_members_that_together_decode_to_too_much_are_refused():
+    binder = BinderDocument()
+    for number in range(9):
+        binder.add(f"{number}.tpf", wrap(b"", 1 << 30, "ZSTD"))
+    with pytest.raises(FormatError, match="decode to at most 8589934592 bytes in all, found 9663676416"):
+        read_binder(binder.to_bytes())

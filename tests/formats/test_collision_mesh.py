@@ -131,3 +131,9 @@ def test_two_details_of_a_real_picture_frame_agree_though_only_one_body_is_turne
 def test_damage_to_real_files(corpus, name):
     data, compendium = real_file(corpus, name)
     assert_survives_damage(lambda copy: read_collision(copy, compendium), data)
+
+
+def test_sections_count_towards_the_limit_however_little_they_give(monkeypatch):
+    monkeypatch.setattr(collision_mesh, "MAX_ELEMENTS", 1000)
+    with pytest.raises(FormatError, match="at most 1000 vertices and triangles"):
+        round_trip(*[TRIANGLE] * 4)

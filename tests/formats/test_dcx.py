@@ -38,7 +38,7 @@ def test_an_unknown_codec_is_named():
 
 
 def test_the_decoded_size_is_limited():
-    with pytest.raises(FormatError, match="at most 1073741824 bytes at offset 0x1c, found 1073741825"):
+    with pytest.raises(FormatError, match="at most 2147483648 bytes at offset 0x1c, found 2147483649"):
         dcx.decompress(wrap(b"", dcx.MAX_DECODED_BYTES + 1, "DFLT"))
 
 

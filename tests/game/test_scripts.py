@@ -50,7 +50,7 @@ def test_starts_that_multiply_are_refused(tmp_path):
         for _ in range(20):
             script.event(event).start(event + 1, Parameter(0))
     script.event(6).call("2001:4", hour=Parameter(0))
-    with pytest.raises(FormatError, match="at most 100000 starts"):
+    with pytest.raises(FormatError, match="at most 200000 starts"):
         opened(tmp_path, common=script).calls("2001:4")
 
 
@@ -88,3 +88,13 @@ def test_real_calls(elden_ring, sekiro):
     sky = sekiro.event("common", 100)
     assert (sky.name != "").all()
     assert sky.decoded[20] == {"condition": 1, "test": 1, "flag_kind": 0, "first_flag": 9800, "last_flag": 9803}
+
+
+def test_calls_times_starts_are_limited(tmp_path, monkeypatch):
+    monkeypatch.setattr("workbench.game.scripts.MAX_CALLS", 99)
+    script = ScriptDocument("elden-ring")
+    for hour in range(10):
+        script.event(0).start(1, hour)
+        script.event(1).call("2001:4", hour=Parameter(0))
+    with pytest.raises(FormatError, match=r"common\.emevd\.dcx: expected at most 99 calls of 2001:4"):
+        opened(tmp_path, common=script).started_calls("2001:4")

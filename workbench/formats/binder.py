@@ -10,6 +10,7 @@ from workbench.formats import binary, dcx
 
 MAX_MEMBERS = 200_000  # Elden Ring's material binder has about 15,000
 MAX_NAME_CHARACTERS = 1024
+MAX_DECODED_BYTES = 1 << 33  # of all members together
 HEADER_SIZE = 0x40
 
 # Bits of the header's format byte, in the order in which the PC games store them.
@@ -81,6 +82,9 @@ def _read_table(header: bytes, body: bytes) -> Binder:
     stored = sum(member.size for member in members)
     if stored > len(body):
         raise FormatError(f"expected members that do not overlap, found {stored} bytes of them in {len(body)}")
+    decoded = sum(dcx.decoded_size(body, member.offset, member.size) for member in members)
+    if decoded > MAX_DECODED_BYTES:
+        raise FormatError(f"expected members that decode to at most {MAX_DECODED_BYTES} bytes in all, found {decoded}")
     return Binder(binary.text(version + b"\0", 0, "the binder's version", "ascii"), members)
 
 

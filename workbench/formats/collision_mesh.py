@@ -39,8 +39,10 @@ def read_collision(data: bytes, compendium: Compendium | None = None) -> Mesh:
             if count >= MAX_OBJECTS:
                 raise FormatError(f"expected at most {MAX_OBJECTS} scenes, systems and bodies, found more")
             if found:
-                meshes.append(_body(found) if found.is_a("hknpBodyCinfo") else undecoded(found.type.name))
-                elements += meshes[-1].elements
+                is_body = found.is_a("hknpBodyCinfo")
+                meshes.append(_body(found) if is_body else undecoded(found.type.name))
+                # Bodies can share a shape, whose sections cost time even if they give no triangle.
+                elements += max(meshes[-1].elements, _slots(found) if is_body else 0)
                 require_room(elements)
     return merged(meshes)
 
@@ -98,6 +100,12 @@ def _body(body: Values) -> Mesh:
     else:
         return undecoded(shape.type.name)
     return moved(mesh, _rotation(body["orientation"].numbers("f4", 4)[0]), body["position"].numbers("f4", 4)[0, :3])
+
+
+def _slots(body: Values) -> int:
+    shape = body["shape"].follow()
+    is_compressed = shape.is_a("hknpCompressedMeshShape")
+    return SECTION_SLOTS * len(shape["data"].follow()["meshTree"]["sections"].follow()) if is_compressed else 0
 
 
 def _rotation(quaternion: np.ndarray) -> np.ndarray:

@@ -3,13 +3,14 @@
 Only what decoding relies on is checked: tools write other levels and version words, and the games accept them.
 """
 
+import io
 import zlib
 
 from workbench.errors import FormatError, UnsupportedFormat
 from workbench.formats import binary, oodle
 
 MAGIC = b"DCX\0"
-MAX_DECODED_BYTES = 1 << 30
+MAX_DECODED_BYTES = 1 << 31  # the community's editors open every file of the games, and a .NET array holds no more
 _STREAM_OFFSET = 0x4C
 _ZSTD_STEP = 1 << 24
 
@@ -31,6 +32,12 @@ def decompress(data: bytes) -> bytes:
     return plain
 
 
+def decoded_size(data: bytes, offset: int, size: int) -> int:
+    """What the `size` bytes at `offset` say that they decode to."""
+    is_wrapped = size >= _STREAM_OFFSET and data[offset : offset + 4] == MAGIC
+    return int.from_bytes(data[offset + 0x1C : offset + 0x20], "big") if is_wrapped else size
+
+
 def _inflate(stream: bytes, size: int) -> bytes:
     decoder = zlib.decompressobj()
     try:
@@ -47,14 +54,13 @@ def _unzstd(stream: bytes, size: int) -> bytes:
 
     # Streamed, because a one-shot decode allocates whatever size the frame's own header claims.
     reader = zstandard.ZstdDecompressor().stream_reader(stream)
-    pieces, wanted = [], size + 1
+    plain, wanted = io.BytesIO(), size + 1
     try:
         while wanted and (piece := reader.read(min(wanted, _ZSTD_STEP))):
-            pieces.append(piece)
-            wanted -= len(piece)
+            wanted -= plain.write(piece)
     except zstandard.ZstdError as error:
         raise FormatError(f"the ZSTD stream at offset {_STREAM_OFFSET:#x} is damaged ({error})") from None
-    return b"".join(pieces)
+    return plain.getvalue()
 
 
 _DECODERS = {b"KRAK": oodle.decompress, b"DFLT": _inflate, b"ZSTD": _unzstd}

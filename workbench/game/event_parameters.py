@@ -7,7 +7,7 @@ from workbench.errors import FormatError
 from workbench.formats.emevd import Script
 
 MAX_NESTING = 16  # events that start events
-MAX_STARTS = 100_000  # of one event
+MAX_STARTS = 200_000  # of all events together; Elden Ring's scripts have 15,000
 START_OWN, START_LINKED = (2000, 0), (2000, 6)
 Bytes = tuple[int | None, ...]  # None is a byte that no script supplies
 
@@ -26,6 +26,7 @@ class EventParameters:
         self._events = {name: set(script.event.tolist()) for name, script in scripts.items()}
         self._starters: dict[tuple[str, int], list[tuple[str, int, int]]] = {}
         self._starts: dict[tuple[str, int], list[Start]] = {}
+        self._followed = 0
         for name, script in scripts.items():
             # A slot number precedes the event's id, except where Sekiro starts a linked event.
             self._note_starters(name, START_OWN, 4, (name,))
@@ -59,8 +60,9 @@ class EventParameters:
             starts = []
             for start in self._follow(key, depth) if depth < MAX_NESTING else ():
                 starts.append(start)
-                if len(starts) > MAX_STARTS:
-                    raise FormatError(f"expected at most {MAX_STARTS} starts of event {event} of {name}, found more")
+                self._followed += 1
+                if self._followed > MAX_STARTS:
+                    raise FormatError(f"expected at most {MAX_STARTS} starts, found more at event {event} of {name}")
             self._starts[key] = starts or self._starts[key]
         return self._starts[key]
 

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from workbench.errors import MissingInput, naming
+from workbench.errors import FormatError, MissingInput, naming
 from workbench.game.sources import Folder, game_path, is_pattern
 
 SPELLED_FOLDERS = {"elden-ring": "EldenRing_PC", "sekiro": "Sekiro_PC"}
@@ -56,7 +56,11 @@ class Keys:
         lists = {}
         for archive in ARCHIVES[self._game]:
             if (data := self._read(f"Hash/{archive}.txt")) is not None:
-                lines = data.decode("utf-8-sig", "replace").splitlines()
+                try:
+                    lines = data.decode("utf-8-sig").splitlines()
+                except UnicodeDecodeError:  # misread, it would name no file, and so prove that there is none
+                    where = f"Hash/{archive}.txt in the keys folder"
+                    raise FormatError(f"{where}: not UTF-8 text: save it again as UTF-8") from None
                 lists[archive] = sorted(game_path(line) for line in lines if line.strip() and line[0] != "#")
         return lists
 

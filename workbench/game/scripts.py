@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from workbench.errors import UsageError, naming
+from workbench.errors import FormatError, UsageError, naming
 from workbench.evidence import remembered
 from workbench.formats.emevd import Script, read_script
 from workbench.formats.emevd_signatures import SIGNATURES, Signature
@@ -16,6 +16,7 @@ from workbench.game.install import Install
 if TYPE_CHECKING:
     import pandas as pd
 
+MAX_CALLS = 500_000  # of one instruction, over all starts; Elden Ring's scripts have 414,000 parameterised ones
 _SUFFIX = ".emevd.dcx"
 _NEVER_LINKED = re.compile(r"m\d\d_\d\d_\d\d_\d\d")
 _PLACE = {"script": "str", "event": "int64", "position": "int64"}
@@ -97,10 +98,15 @@ class Scripts(Install):
         raise UsageError(f"{self.title}'s {instruction} is not decoded; `instructions` has its bytes. Known: {choices}")
 
     def _sites(self, key: str, script: str | None) -> Iterator[tuple[Row, list[tuple[Start, Row]]]]:
+        calls = 0
         for name, one in self._scripts(script or "*").items():
             for row in one.find(*map(int, key.split(":"))):
                 place = {"script": name, "event": one.event[row], "position": one.position[row]}
                 starts = self._decoded(name, row, SIGNATURES[self.name][key], script or "*")
+                calls += len(starts)
+                if calls > MAX_CALLS:
+                    where = f"{self.name}/event/{name}{_SUFFIX}"
+                    raise FormatError(f"{where}: expected at most {MAX_CALLS} calls of {key}, found more")
                 yield place | {"parameterised": row in one.bindings}, starts
 
     def _decoded(self, name: str, row: int, signature: Signature, asked: str) -> list[tuple[Start, Row]]:

@@ -11,6 +11,7 @@ from typing import Protocol
 
 from workbench.claims.facts import Origin
 from workbench.errors import FormatError
+from workbench.formats.bhd5 import MAX_FILE_BYTES
 
 
 def game_path(path: str) -> str:
@@ -80,7 +81,10 @@ class Folder:
 
     def read(self, path: str) -> bytes:
         try:
-            return self.file(path).read_bytes()
+            file = self.file(path)
+            if (size := file.stat().st_size) > MAX_FILE_BYTES:
+                raise FormatError(f"expected a file of at most {MAX_FILE_BYTES} bytes, found {size}")
+            return file.read_bytes()
         except OSError as error:
             raise FormatError(f"cannot be read: {error.strerror}") from None
 
