@@ -1,10 +1,17 @@
 """Where the bundled notebooks and the private cache are, and how a file is put in place."""
 
+import atexit
+import functools
 import os
+import shutil
+import tempfile
+import time
 import uuid
+import warnings
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent
+REPLACE_WAITS = (0.01, 0.05, 0.2, 1.0)  # seconds
 
 
 def bundled(folder: str) -> Path:
@@ -18,9 +25,25 @@ def cache_folder(name: str) -> Path:
     import platformdirs
 
     root = Path(os.environ.get("SOULS_WORKBENCH_CACHE") or platformdirs.user_cache_dir("souls-workbench", False))
-    root.mkdir(parents=True, exist_ok=True)
-    (root / name).mkdir(mode=0o700, exist_ok=True)
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        (root / name).mkdir(mode=0o700, exist_ok=True)
+        probe = root / name / f".{uuid.uuid4().hex}"  # on Windows, only writing tells whether one may
+        probe.touch()
+        probe.unlink()
+    except OSError as error:
+        root = _passing_cache(error.strerror)
+        (root / name).mkdir(exist_ok=True)
     return root / name
+
+
+@functools.cache
+def _passing_cache(reason: str) -> Path:
+    advice = "nothing is kept for the next run: set SOULS_WORKBENCH_CACHE to another folder"
+    warnings.warn(f"the cache folder cannot be written ({reason}), so {advice}", stacklevel=1)
+    folder = tempfile.mkdtemp(prefix="wb")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
 
 
 def write_whole(path: Path, content: bytes | str) -> None:
@@ -29,6 +52,12 @@ def write_whole(path: Path, content: bytes | str) -> None:
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        for seconds in REPLACE_WAITS:
+            try:
+                partial.replace(path)
+                return
+            except PermissionError:  # Windows refuses while another run or a virus scanner has either file open
+                time.sleep(seconds)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -108,12 +108,13 @@ class FrameFolder:
         if not _OWN_FILE.fullmatch(file):
             raise FormatError(f"{self.where('')}: a blob's name must be a SHA-256 in lower-case hex, never a path")
         try:
-            status = os.lstat(self._prefix + file)
+            place = self._prefix + file.replace("/", os.sep)  # a long path of Windows takes no forward slash
+            status = os.lstat(place)
             if not stat.S_ISREG(status.st_mode) or self._blobs_lead_outside:
                 raise FormatError(f"{self.where(file)}: expected a plain file inside the frame's folder")
             if status.st_size > MAX_FILE_BYTES:
                 raise FormatError(f"{self.where(file)}: {status.st_size} bytes is over the limit of {MAX_FILE_BYTES}")
-            with open(self._prefix + file, "rb", buffering=0) as stream:
+            with open(place, "rb", buffering=0) as stream:
                 return stream.readall()
         except FileNotFoundError:
             raise FormatError(f"{self.where(file)}: the file is missing; copy or export the frame again") from None
