@@ -32,7 +32,7 @@ MAX_CONSTANT_BYTES = 65536  # Direct3D's limit on what a program can see of one 
 MAX_KEPT_BYTES = 1 << 17  # a buffer range up to this size is kept, not only hashed
 MAX_HASHED_BYTES = 1 << 24
 
-# The passes whose pixels the claims need. The region draws are many and large, so only the first and last are read.
+# The passes whose pixels the claims need. The region draws are many and large, so only a few are read.
 READBACKS = """
     GXEnvMapRegion_CopyCubeToCube* GXLightDeferredAOWithSsr* GXLightOrganize* GXRend_TileBasedLighting*
     GXLightComposite* OutputColor* M[Clouds9]* GXVolumetricFog* GXFogVolume* SampleBilateralDepthBlurTwo* TempAA*
@@ -678,9 +678,11 @@ def write_frame(job: Record, controller: Any, store: Store, report: Callable[[Re
         if action.eventId not in store.events:
             store.add(exporter.export(action, start))
         report({"done": done, "total": len(actions)})
-    regions = [pair for pair in actions if matches(exporter.name_of(store.events[pair[0].eventId]), [READ_AT_ENDS])]
-    for action, start in [] if job.get("no_default_readbacks") else regions[:1] + regions[1:][-1:]:
-        store.add(exporter.export(action, start, True))
+    names = [exporter.name_of(store.events[action.eventId]) for action, _ in actions]
+    regions = [at for at, name in enumerate(names) if matches(name, [READ_AT_ENDS])]
+    last_of_each = {names[at]: at for at in regions}
+    for at in [] if job.get("no_default_readbacks") else sorted({*regions[:1], *last_of_each.values()}):
+        store.add(exporter.export(*actions[at], True))
     store.finish(manifest)
 
 
