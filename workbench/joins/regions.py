@@ -42,9 +42,9 @@ def shading_events(frame: Frame) -> list[int]:
 
 
 @remembered
-def drawn_matrices(frame: Frame) -> tuple[np.ndarray, np.ndarray]:
-    """The shading draws' events, and their `g_envMapWorld` in the convention of `models.boxes`."""
-    events, stored = frame.constant("g_envMapWorld", REGION)
+def drawn_matrices(frame: Frame, name: str = "g_envMapWorld") -> tuple[np.ndarray, np.ndarray]:
+    """The shading draws' events, and one of their matrices in the convention of `models.boxes`."""
+    events, stored = frame.constant(name, REGION)
     shades = np.isin(events, shading_events(frame))
     stored = stored[shades]
     # The page does not say on which side the programs multiply, so the place of the translation decides.

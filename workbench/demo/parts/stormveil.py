@@ -121,9 +121,9 @@ def _frame(world: World, shot: Shot, packages: dict[tuple[int, str], PackageDocu
         states = (1, 2) if number == 120 and world.breaks("exposure-ratio.state-pair") else pair
         sources = elsewhere if number is None else [packages[state, shot.tier] for state in states]
         group = 1 if number is None else _bound_group(world, number)
-        cubes = [_upload(frame, p.textures[f"{p.map}_GILM{group:04}_{p.state:02}"]) for p in sources]
+        cubes = [upload(frame, p.textures[f"{p.map}_GILM{group:04}_{p.state:02}"]) for p in sources]
         volumes = [
-            _upload(frame, p.textures[f"{p.map}_GIIV{group:04}_{p.state:02}_{c}"]) for p in sources for c in "XYZW"
+            upload(frame, p.textures[f"{p.map}_GIIV{group:04}_{p.state:02}_{c}"]) for p in sources for c in "XYZW"
         ]
         if number in PREBLENDED:
             blend = frame.dispatch(7, "GXEnvMapRegion_CopyCubeToCubeLerp", reads={"t0": cubes[0], "t1": cubes[1]})
@@ -163,7 +163,7 @@ def _blend(world: World, hour: float) -> tuple[tuple[int, int], float]:
     return (SCHEDULE[start], SCHEDULE[end]), float((np.float32(hour) - np.float32(start)) / np.float32(span))
 
 
-def _upload(frame: FrameSketch, texture: TextureDocument) -> Resource:
+def upload(frame: FrameSketch, texture: TextureDocument) -> Resource:
     size = texture.width, texture.height, texture.depth
     return frame.texture(
         texture.name, texture.format, *size, layers=texture.faces, mips=texture.mips, contents=texture.data

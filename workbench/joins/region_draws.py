@@ -1,0 +1,50 @@
+"""What each region draw's program and constants say, beside its box. Builds on `joins.regions`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from workbench.errors import MissingInput
+from workbench.joins.regions import REGION, drawn_boxes
+
+if TYPE_CHECKING:
+    from workbench.frames import Frame, Frames
+    from workbench.game import Game
+
+CASTLE = "m11_01_00_00"
+ASHINA = ("m11_00_00_00", CASTLE, "m11_02_00_00")
+DRAW = ["frame", "event"]
+NEAR = 0.01  # metres: close enough to name a box, whatever the rounding
+
+
+def variants(programs: pd.Series) -> pd.Series:
+    """A region program's name without its stem and shape: "DiffSpcPcc", "DiffSpc Lerp", or "Stencil" for any such."""
+    tags = programs.str.findall(r"\[(\w+)\]")
+    return tags.map(lambda found: "Stencil" if "Stencil" in found else " ".join(tag for tag in found if tag != "Box"))
+
+
+def known_draws(frames: Frames, game: Game) -> pd.DataFrame:
+    """The rows of `drawn_boxes` that have exactly one box, with the program's `variant`."""
+    draws = drawn_boxes(frames, game, tolerance=NEAR).dropna(subset="name").query("not ambiguous")
+    if draws.empty:
+        raise MissingInput("no region draw matches one box of these layouts: give the frames' own build", "layouts")
+    return draws.assign(variant=variants(draws.program)).reset_index(drop=True)
+
+
+def draw_constant(frames: Frames, name: str, program: str = REGION) -> pd.DataFrame:
+    """frame, event and `value`, a flat array, for each region draw that has the constant."""
+
+    def rows(frame: Frame) -> pd.DataFrame:
+        events, values = frame.constant(name, program)
+        return pd.DataFrame({"event": events, "value": list(values.reshape(len(events), -1))})
+
+    return frames.table(rows)
+
+
+def one_frame(rows: pd.DataFrame, name: str | None = None) -> pd.DataFrame:
+    """The rows of the frame whose counts are set beside the published ones: the one named, else the fullest."""
+    if name is not None and name not in set(rows.frame):
+        raise MissingInput(f"frame {name} has nothing for this claim: choose another example frame", "frames")
+    return rows[rows.frame == (name or rows.frame.mode().min())]
