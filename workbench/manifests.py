@@ -105,10 +105,13 @@ def _read(path: Path) -> dict[str, Any]:
         return str((path.parent / Path(text.strip().replace("\\", "/")).expanduser()).resolve())
 
     with tomlfile.reading(path, holds_paths=True) as content:
-        version = content.pop("format", FORMAT)
-        if version != FORMAT:
+        if not content and path.suffixes[-2:] != [".local", ".toml"]:
+            raise UsageError("it is empty: record the data set again with `souls-workbench manifest`")
+        version = content.get("format", FORMAT)
+        if version != FORMAT and not isinstance(version, str):
             raise UsageError(f"its format is {version!r}, and this release reads {FORMAT}")
         check_table(content, _TOP)
+        content.pop("format", None)
         check_table(content.get("demo", {}), {"broken": list})
         for game, entry in content.setdefault("games", {}).items():
             choose("game", game, GAMES)

@@ -30,7 +30,7 @@ def _parse(path: Path, holds_paths: bool) -> dict[str, Any]:
             raise UsageError(f"larger than the limit of {MAX_BYTES >> 20} MiB")
         text = path.read_text(encoding="utf-8-sig")
         # "D:\new\ring" is valid TOML for another path, so this cannot wait for a syntax error.
-        if holds_paths and (slip := _WINDOWS_PATH.search(re.sub(r"(?m)^\s*#.*", "", text))):
+        if holds_paths and (slip := _WINDOWS_PATH.search(re.sub(r"(?m)^[ \t]*#.*", "", text))):
             raise UsageError(f"{slip[0].lstrip('=[, ')} has backslashes in double quotes: {_BACKSLASH_FIX}")
         return tomllib.loads(text, parse_float=Decimal)
     except OSError as error:
@@ -41,4 +41,15 @@ def _parse(path: Path, holds_paths: bool) -> dict[str, Any]:
         raise UsageError("nested too deeply") from None
     except tomllib.TOMLDecodeError as error:
         about_escapes = re.search(r"\\|hex value|Unicode", str(error))
-        raise UsageError(f"not valid TOML: {error}" + (f"; {_BACKSLASH_FIX}" if about_escapes else "")) from None
+        hint = f"; {_BACKSLASH_FIX}" if about_escapes else _line_of(error, text)
+        raise UsageError(f"not valid TOML: {error}{hint}") from None
+    except UsageError:
+        raise
+    except (ValueError, ArithmeticError):
+        raise UsageError("it holds a number that is too long or too large") from None
+
+
+def _line_of(error: Exception, text: str) -> str:
+    """The line at fault, quoted so that a no-break space from a web page shows."""
+    found = re.search(r"at line (\d+)", str(error))
+    return ": " + repr(text.split("\n")[int(found[1]) - 1][:80]) if found else ""

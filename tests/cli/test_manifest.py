@@ -61,6 +61,12 @@ def test_a_manifest_is_not_replaced_unasked(workspace, command):
         ("[games.sekiro]\nbuild = { game_version = 1.10 }", "text in quotes"),
         ("[games.sekiro]\ncomplete = ['layout']", "did you mean 'layouts'"),
         ("frames = [1]", "text in quotes"),
+        ("format = '1'", "format"),
+        ("", "it is empty"),
+        ("format = 1\n```", "line 2, column 1\\): '```'"),
+        ("format = 1e9999999999999999999999", "number that is too long or too large"),
+        pytest.param("format = " + "1" * 5000, "number that is too long or too large", id="long"),
+        pytest.param("\n" * 1_000_000 + "format = 2", "format is 2", id="blank lines"),
     ],
 )
 def test_a_mistake_names_the_manifest_and_the_fix(workspace, text, message):
