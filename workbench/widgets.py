@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from html import escape
 from typing import TYPE_CHECKING, Any
 
@@ -35,7 +36,7 @@ class Viewer(ipywidgets.VBox):
         self.controls, self._draw = controls, draw
         self.figure: Figure | None = None
         self.picture = ipywidgets.Image(layout={"max_width": "100%", "align_self": "flex-start"})
-        self.caption = ipywidgets.HTML()
+        self.caption = ipywidgets.HTML(layout={"align_self": "flex-start"})
         self._show(*draw(**self.values))  # a missing input raises here, so that `study.aside()` can skip the cell
         for name, control in controls.items():
             control.description, control.layout.width = name.replace("_", " "), "26em"
@@ -88,8 +89,8 @@ def far_tile(game: Game, tile: str | None = None, start: Placement = PUBLISHED, 
     with suppress(MissingInput):
         stored = stored_placements(stored_boxes(game))
 
-    def draw(tile: str, along: str, cut_at: float, **lengths: float) -> View:
-        placement = Placement(**vars(start) | lengths)
+    def draw(tile: str, along: str, cut_at: float, **lengths: Any) -> View:
+        placement = replace(start, **lengths)
         figure = slices(far.site(tile), placement, [cut_at], along=along, title=tile)
         figure.set_size_inches(8, 3.8)
         box = stored.get(tile)
@@ -118,7 +119,8 @@ def passes(frame: Frame) -> Viewer:
     def draw(step: int) -> View:
         row = table.iloc[step - 1]
         bound = frame.bindings.query(f"event == {row.end} and bound and role != 'sampler'")
-        heading = f"Pass {step} of {len(table)}: {row.kind} {row.program}, events {row.start} to {row.end}"
+        heading = f"Pass {step} of {len(table)}: {row.kind} {row.program}, event {row.end}"
+        heading += f", the last of {row.events}" if row.events > 1 else ""
         shown = bound[["register", "name", "resource", "format", "width", "height"]].astype("string").fillna("")
         listing = shown.to_html(index=False, border=0) if len(shown) else ""
         return _pass_picture(frame, row, bound), f"<b>{escape(heading)}</b>{listing}"

@@ -31,7 +31,8 @@ def side(inputs, found=None, listed=None, **changes):
         (side(ONE | REGULATION, 1, 1), side(ONE, 1, 1), {}, "coverage", "read only by the old run"),
         (side(ONE | REGULATION), side(EDITED, missing=["params"]), {}, "coverage", "the new run lacks params"),
         (side(TWO, 2, 2), side(ONE, 2, 2, unreadable=["b"]), {}, "coverage", "the new run could not read 1 input"),
-        (side({"frame:day/a": "1"}), side({"frame:night/a": "2"}), {}, "coverage", "read only by the new run"),
+        (side({"frame:day/a": "1"}), side({"frame:night/a": "2"}), {}, "coverage", "1 frame read only by"),
+        (side({"frame:x/e": "1", "frame:x/a": "1"}), side({"frame:x/e": "2", "frame:x/b": "2"}), {}, "data", "1 frame"),
         (side(TWO, 2, 2), side(EDITED, 1, 2), {}, "mixed", "1 file changed"),
         (side(ONE), side(EDITED), {"notebook": "1"}, "mixed", "different notebook"),
         (side(ONE), side(ONE), {"notebook": "1"}, "method", "different notebook"),
@@ -85,6 +86,15 @@ def test_the_command_writes_each_format_and_never_over_a_file(command):
     assert status == 2 and "replace it with --force" in printed and Path("notes.md").read_bytes() == b"mine"
     command("diff", "old", "new", "--out", "notes.md", "--force")
     assert Path("notes.md").read_bytes().startswith(b"# From old")
+
+
+def test_all_that_moves_between_the_two_demos_is_a_change_of_the_data(command):
+    for name in ("demo", "demo-patched"):
+        assert command("run", "exposure-ratio", "weather", "--data", name)[0] == 0
+    diff = diff_runs(read_run(Path("runs/demo")), read_run(Path("runs/demo-patched")))
+    assert {move.kind for move in diff.moves} == {"data"} and "synthetic" in diff.warnings[0]
+    refuted = {move.id for move in diff.moves if move.moved[0] == "verdict: holds -> refuted"}
+    assert {"exposure-ratio.formula", "weather.gparam-id"} <= refuted
 
 
 def test_a_partial_second_build_is_never_reported_as_a_change_of_the_game(corpus, command):

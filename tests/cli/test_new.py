@@ -17,8 +17,7 @@ pytestmark = pytest.mark.usefixtures("workspace")
 def lab(command):
     """`lab` up to the start of the server, which test_lab_browser.py covers."""
     Path("game").mkdir()
-    with mock.patch("subprocess.Popen") as server, mock.patch("signal.signal"):
-        server().wait.return_value = 0
+    with mock.patch("workbench.cli.lab.serve", return_value=0):
         yield lambda *arguments: command("lab", "--sekiro", "game", *arguments)
 
 

@@ -48,6 +48,10 @@ def run(options: Namespace) -> int:
         *["--no-browser"] * options.no_browser,
         *["--allow-root"] * (hasattr(os, "geteuid") and os.geteuid() == 0),
     ]
+    return serve(arguments, workspace, environment)
+
+
+def serve(arguments: list[str], workspace: Path, environment: dict[str, str]) -> int:
     server = subprocess.Popen([sys.executable, "-P", "-m", "jupyterlab", *arguments], cwd=workspace, env=environment)
     signal.signal(signal.SIGTERM, lambda *_: server.terminate())  # or it would outlive this command
     while True:

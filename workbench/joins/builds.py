@@ -12,13 +12,15 @@ _KEYS = (["file", "group", "field", "value_id", "time"], ["map", "name"], ["id"]
 _DERIVED = {"value": ["x", "y", "z", "w", "field_index"]}  # draw parameters show each value twice
 
 
-def compare(old: pd.DataFrame, new: pd.DataFrame, key: Sequence[str] | None = None) -> pd.DataFrame:
+def compare(old: pd.DataFrame, new: pd.DataFrame, key: str | Sequence[str] | None = None) -> pd.DataFrame:
     """What differs between two builds' `gparams()`, `env_boxes()`, `collisions()`, `parts()` or `param(name)`.
 
     The result has the key's columns, then `change`, `column`, `old` and `new`. `change` is "changed" for one cell,
     "added" or "removed" for a row, and "only in old" or "only in new" for a whole file or map that has rows on one side
-    only. That is often a difference in coverage and not in the game. Give `key` for any other table.
+    only. That is often a difference in coverage and not in the game. A column that one side lacks is marked likewise.
+    Give `key` for any other table.
     """
+    old, new, key = _flat(old), _flat(new), [key] if isinstance(key, str) else key
     shared = [column for column in old.columns if column in new.columns]
     key = list(key or next((known for known in _KEYS if set(known) <= set(shared)), ()))
     if not key or not set(key) <= set(shared):
@@ -26,10 +28,12 @@ def compare(old: pd.DataFrame, new: pd.DataFrame, key: Sequence[str] | None = No
     derived = [column for source, columns in _DERIVED.items() if source in shared for column in columns]
     columns = [column for column in shared if column not in key and column not in derived]
 
-    found = []
+    found, sides = [], (("old", old, new), ("new", new, old))
+    for side, table, other in sides:
+        found.append(pd.DataFrame({"column": table.columns.difference(other.columns), "change": f"only in {side}"}))
     if len(key) > 1:
         files = key[0]
-        for side, table, other in (("old", old, new), ("new", new, old)):
+        for side, table, other in sides:
             alone = table.loc[~table[files].isin(other[files]), [files]].drop_duplicates()
             found.append(alone.assign(change=f"only in {side}"))
         old, new = old[old[files].isin(new[files])], new[new[files].isin(old[files])]
@@ -48,6 +52,12 @@ def compare(old: pd.DataFrame, new: pd.DataFrame, key: Sequence[str] | None = No
     if not rows:
         return pd.DataFrame(columns=order)
     return pd.concat(rows).reindex(columns=order).sort_values(key[0], kind="stable", ignore_index=True)
+
+
+def _flat(table: pd.DataFrame) -> pd.DataFrame:
+    """With a named index as columns, and without categories, which compare only if both sides have the same."""
+    table = table.reset_index(drop=not all(table.index.names) or bool(set(table.index.names) & set(table.columns)))
+    return table.astype({name: table[name].cat.categories.dtype for name in table.select_dtypes("category")})
 
 
 def _numbered(table: pd.DataFrame, key: list[str], side: str) -> pd.DataFrame:

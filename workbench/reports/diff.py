@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -146,15 +146,7 @@ def _explained(
 ) -> Move:
     # A file that comes or goes is a real change only where both runs are known to have had every file of its kind.
     whole = [entry for entry in old["coverage"] if _is_whole(entry, old) and _is_whole(entry, new)]
-    files: dict[str, list[str]] = {
-        "changed": [name for name in before if after.get(name, before[name]) != before[name]]
-    }
-    for own, other, real, side in ((before, after, "removed", "old"), (after, before, "added", "new")):
-        for name in sorted(own.keys() - other.keys()):
-            is_real = any(is_member(name, entry) for entry in whole if entry["read"] == entry["found"])
-            files.setdefault(real if is_real else f"read only by the {side} run", []).append(name)
-    files = {how: names for how, names in files.items() if names}
-
+    files = _input_changes(before, after, [entry for entry in whole if entry["read"] == entry["found"]])
     found = [{entry["pattern"]: entry["found"] for entry in claim["coverage"]} for claim in (old, new)]
     recounted = {e["what"]: (e["found"], found[1][e["pattern"]]) for e in whole if e["found"] != found[1][e["pattern"]]}
     data = [f"{what}: {counts[0]:,} -> {counts[1]:,}" for what, counts in recounted.items()]
@@ -175,8 +167,23 @@ def _explained(
         present = ["coverage"]  # one run could not finish the check, whatever else differs
     if blamed := edited or (method if present == ["method"] else []):
         coverage.append(f"different {' and '.join(blamed)}")
-    headed = {f"{counted(len(names), 'file')} {how}": names for how, names in files.items()}
+    headed = {f"{counted(len(names), _noun(names))} {how}": names for how, names in files.items()}
     return Move(old["id"], old["game"], "mixed" if present[1:] else present[0], moved, data + coverage, headed)
+
+
+def _input_changes(before: dict[str, str], after: dict[str, str], whole: list[dict[str, Any]]) -> dict[str, list[str]]:
+    """Inputs by what became of them. A frame counts as one, since its blobs are named by their contents."""
+
+    def inputs(names: Iterable[str]) -> set[str]:
+        return {name.partition("/")[0] if name.startswith("frame:") else name for name in names}
+
+    changed = sorted(inputs(name for name in before if after.get(name, before[name]) != before[name]))
+    changes = {"changed": changed} if changed else {}
+    for own, other, real, side in ((before, after, "removed", "old"), (after, before, "added", "new")):
+        for name in sorted(inputs(own) - inputs(other)):
+            is_real = any(is_member(name, entry) for entry in whole)
+            changes.setdefault(real if is_real else f"read only by the {side} run", []).append(name)
+    return changes
 
 
 def _is_whole(population: dict[str, Any], claim: Result) -> bool:
@@ -196,6 +203,11 @@ def _lacks(side: str, claim: Result, other: Result) -> Iterator[str]:
         yield f"the {side} run lacks {' and '.join(needs)}"
     if unread := [reason for reason in claim["unreadable"] if reason not in other["unreadable"]]:
         yield f"the {side} run could not read {counted(len(unread), 'input')}"
+
+
+def _noun(names: list[str]) -> str:
+    nouns = {"frame" if name.startswith("frame:") else "file" for name in names}
+    return nouns.pop() if len(nouns) == 1 else "input"
 
 
 def _brief(value: Any) -> str:

@@ -44,10 +44,5 @@ def _by_cause(moves: list[Move]) -> list[str]:
 
 
 def _why(move: Move) -> list[str]:
-    return move.causes + [f"{how}: {first_few(_short(names))}" for how, names in move.files.items()]
-
-
-def _short(names: list[str]) -> list[str]:
-    """A game's file by its own name. A frame's files are named by hash, so the frame stands for them."""
-    short = [name.partition("/")[0] if name.startswith("frame:") else name.rpartition("/")[2] for name in names]
-    return list(dict.fromkeys(short))
+    short = {how: [name.rpartition("/")[2] for name in names] for how, names in move.files.items()}
+    return move.causes + [f"{how}: {first_few(names)}" for how, names in short.items()]
