@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from workbench import tomlfile
@@ -22,7 +22,7 @@ class Analysis:
     folder: Path
     title: str
     summary: str
-    claims: tuple[Declared, ...]
+    claims: tuple[Declared, ...] = field(repr=False)
 
     @property
     def notebook(self) -> Path:

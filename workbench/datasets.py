@@ -58,6 +58,9 @@ class Data:
         self.games = {name: self._open(name) for name in GAMES}
         self.asked: evidence.Facts = {}  # what `lacks` looked at; a stored result depends on that too
 
+    def __repr__(self) -> str:
+        return f"<data {self.dataset.name}: {', '.join(map(repr, [*self.games.values(), self.frames]))}>"
+
     @cached_property
     def frames(self) -> Frames:
         from workbench.frames import open_frames

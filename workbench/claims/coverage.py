@@ -89,7 +89,12 @@ class Evidence:
     def _read_of(self, population: Population) -> int:
         refused = {refusal.path for refusal in self.refusals if refusal.game == population.game}
         paths = {read.path for read in self.reads if read.game == population.game} - refused
-        return sum(fnmatch.fnmatchcase(path, population.pattern.replace("[", "[[]")) for path in paths)
+        return sum(is_match(path, population.pattern) for path in paths)
+
+
+def is_match(path: str, pattern: str) -> bool:
+    """Brackets are part of the games' names, so only `*` and `?` are special."""
+    return fnmatch.fnmatchcase(path, pattern.replace("[", "[[]"))
 
 
 def input_name(fact: Read | Refusal) -> str:

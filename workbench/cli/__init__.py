@@ -32,16 +32,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         prog="souls-workbench", description="Check published claims about how Sekiro and Elden Ring render."
     )
     parser.add_argument("--version", action="version", version=__version__)
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for name, purpose in COMMANDS.items():
-        command = commands.add_parser(name, help=purpose, description=purpose[0].upper() + purpose[1:] + ".")
-        if name in arguments[:1]:  # only the chosen command pays for its imports
-            module = import_module(f"workbench.cli.{name.replace('-', '_')}")
-            module.add_arguments(command)
-            command.set_defaults(command=module.run)
-    options = parser.parse_args(arguments)
+    group = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command", required=True)
+    commands = {
+        name: group.add_parser(name, help=purpose, description=purpose[0].upper() + purpose[1:] + ".")
+        for name, purpose in COMMANDS.items()
+    }
+    name = parser.parse_args(arguments[:1]).command
+    module = import_module(f"workbench.cli.{name.replace('-', '_')}")  # only the chosen command pays for its imports
+    module.add_arguments(commands[name])
     try:
-        return options.command(options)
+        return module.run(commands[name].parse_intermixed_args(arguments[1:]))
     except WorkbenchError as error:
         return _fail(str(error), 2 if isinstance(error, UsageError) else 1)
     except BrokenPipeError:

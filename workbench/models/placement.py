@@ -96,6 +96,9 @@ class Site:
     x: np.ndarray  # the centres of the ground's cells, evenly spaced
     z: np.ndarray
 
+    def __repr__(self) -> str:
+        return f"<site: volumes {self.volumes.shape}, ground {self.ground.shape}>"
+
     def __post_init__(self) -> None:
         for name in ("volumes", "ground", "x", "z"):  # so that xarray values and lists of groups will do
             object.__setattr__(self, name, np.asarray(getattr(self, name)))

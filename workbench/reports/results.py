@@ -1,37 +1,16 @@
-"""`results.json`: reading it back, and the sums that every report opens with."""
+"""The sums and warnings that every report opens with."""
 
-import json
 from collections import Counter
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 from workbench.claims.judge import VERDICTS, Result
 from workbench.claims.needs import GAMES, NEEDS
 from workbench.claims.values import counted
-from workbench.errors import UsageError
 
 FORMAT = 1
 Run = dict[str, Any]
 SYNTHETIC = "Made from synthetic data: it says nothing about the games, and earns no confidence level."
-
-
-def load_run(path: Path) -> Run:
-    """A run folder, or its `results.json`."""
-    file = path / "results.json" if path.is_dir() else path
-    try:
-        run = json.loads(file.read_bytes())
-    except OSError as error:
-        raise UsageError(f"{file}: cannot be read: {error.strerror}") from None
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{file}: not a run's results: {error}") from None
-    if not isinstance(run, dict) or "format" not in run:
-        raise UsageError(f"{file}: not a run's results")
-    if run["format"] != FORMAT:
-        raise UsageError(f"{file}: its format is {run['format']!r}, and this release reads {FORMAT}")
-    if lacking := [key for key in ("data", "analyses", "claims", "input_sets") if key not in run]:
-        raise UsageError(f"{file}: not a run's results: it has no {lacking[0]!r}")
-    return run
 
 
 def tally(claims: Iterable[Result]) -> dict[str, int]:

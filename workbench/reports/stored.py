@@ -1,15 +1,16 @@
 """A stored run as `diff` and `tables` need it. It may come from someone else, so its shape is checked first."""
 
+import json
 import re
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from workbench.claims.coverage import is_match
 from workbench.claims.declared import NAME
 from workbench.claims.judge import VERDICTS
 from workbench.claims.needs import GAMES
 from workbench.errors import UsageError
-from workbench.reports.results import Run, load_run
+from workbench.reports.results import FORMAT, Run
 
 MAX_NESTING = 20
 _ANY = object
@@ -41,7 +42,17 @@ _RUN = {
 
 def read_run(path: Path) -> Run:
     """A run folder, or its `results.json`."""
-    run = load_run(path)
+    file = path / "results.json" if path.is_dir() else path
+    try:
+        run = json.loads(file.read_bytes())
+    except OSError as error:
+        raise UsageError(f"{file}: cannot be read: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{file}: not a run's results: {error}") from None
+    if not isinstance(run, dict) or "format" not in run:
+        raise UsageError(f"{file}: not a run's results")
+    if run["format"] != FORMAT:
+        raise UsageError(f"{file}: its format is {run['format']!r}, and this release reads {FORMAT}")
     if fault := _misfit(run, _RUN, "") or _loose_end(run):
         raise UsageError(f"{path}: the results are damaged: {fault.lstrip('.')}")
     return run
@@ -49,7 +60,7 @@ def read_run(path: Path) -> Run:
 
 def is_member(name: str, population: dict[str, Any]) -> bool:
     """Whether an input, such as `sekiro/event/common.emevd.dcx`, belongs to an entry of a claim's coverage."""
-    return fnmatchcase("/" + name.partition("/")[2], population["pattern"].replace("[", "[[]"))
+    return is_match("/" + name.partition("/")[2], population["pattern"])
 
 
 def _misfit(value: Any, shape: Any, where: str, depth: int = 0) -> str:
