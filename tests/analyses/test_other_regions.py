@@ -1,4 +1,4 @@
-"""Sound captures of other parts of Ashina, or poor ones, must not refute the claims on its regions."""
+"""Sound captures of other scenes, or poor ones, must not refute the claims on the environment regions."""
 
 import hashlib
 from unittest import mock
@@ -6,7 +6,7 @@ from unittest import mock
 import pytest
 from in_process import demo_variant, run_analysis
 
-from workbench.demo.parts import ashina, ashina_shading
+from workbench.demo.parts import ashina, ashina_shading, stormveil, stormveil_cubes
 from workbench.study.claim import Claim
 
 ANALYSES = ("env-packages", "env-regions", "region-shading")
@@ -69,3 +69,68 @@ def test_the_table_is_hashed_in_the_published_build_and_searched_for_in_others(b
         ):
             result = run_analysis("region-shading", data)["brdf-table", "sekiro"]
     assert (result["verdict"], [figure["found"] for figure in result["figures"]]) == (verdict, [5, "0x10"])
+
+
+def region_draws(world, program="GXEnvMapRegion*"):
+    return [draw for frame in world.frames.values() for draw in frame.find(program)]
+
+
+def test_a_capture_holds_only_the_slots_that_a_program_declares():
+    def change(world):
+        for program, undeclared in {"*[Diff]": [25], "*[SpcPcc]": range(27, 31)}.items():
+            for draw in region_draws(world, program):
+                draw.bindings["srv"] = [bound for bound in draw.bindings["srv"] if bound["slot"] not in undeclared]
+
+    found = verdicts(change)
+    assert found["sekiro-uploads"] == found["sekiro-cubes"] == found["wall-points"] == "holds"
+
+
+def test_a_hook_records_stale_volumes_too():
+    def change(world):
+        for draw in region_draws(world):
+            draw.bind("t31", draw.binding("t27")["resource"])
+
+    assert verdicts(change)["sekiro-uploads"] == "holds"
+
+
+def test_volumes_in_other_slots_are_no_error():
+    def change(world):
+        for draw in region_draws(world):
+            for slot in range(27, 31):
+                draw.binding(f"t{slot}")["slot"] -= 10
+
+    assert verdicts(change)["coefficient-decode"] == "not-run"
+
+
+def test_a_draw_that_only_marks_the_stencil_refutes_nothing():
+    def change(world):
+        frame, regions = world.planted(ashina.plant)
+        mark = frame.draw(6, "", vertex="GXEnvMapRegion[Box]", count=36)
+        mark.constants("b3", "cbEnvMapRegion", {"g_envMapWorld": (0, regions[4].matrix)})
+
+    assert verdicts(change)["sekiro-program-mix"] == "undecided"
+
+
+def test_a_mode_that_no_draw_shows_does_not_hold_by_elimination():
+    with mock.patch.multiple(ashina, DRAWN=ashina.DRAWN[:7], OUT_OF_SIGHT=ashina.DRAWN[7:] + ashina.OUT_OF_SIGHT):
+        assert verdicts()["mode-word"] == "undecided"
+
+
+def test_a_box_of_mode_256_counts_in_the_sum():
+    def change(world):
+        layout = world.layout("sekiro", ashina.CASTLE)
+        next(box for box in layout.regions if box.name == "Env_Box100").put("type_data", 0x24, "i", 256)
+
+    assert verdicts(change)["wall-points"] == "holds"
+
+
+def test_a_smaller_working_cube_may_repeat_its_last_level():
+    def plant(world, original=stormveil_cubes.plant):
+        original(world)
+        frame = world.planted(stormveil.plant)[1][1]
+        frame.resources["working cube"].description.update(width=64, height=64, mips=7)
+        for blend in frame.find(stormveil_cubes.BLEND):
+            blend.binding("u7")["mip"] = 6
+
+    with mock.patch.object(stormveil_cubes, "plant", plant), demo_variant(parts=["stormveil_cubes"]) as data:
+        assert run_analysis("env-regions", data)["working-cube-mips", "elden-ring"]["verdict"] == "holds"

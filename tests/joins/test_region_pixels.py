@@ -20,6 +20,7 @@ def wrong_on(count):
         (0, 500, (True, False)),
         (0, 10, (True, False)),  # both explain the draw, but the pixels that separate them all side with one
         (0, 3, (True, True)),
+        (20, 21, (True, True)),  # one pixel either side of the share that explains a draw
         (500, 0, (False, True)),
         (10, 0, (False, True)),
         (300, 100, (None, False)),  # a better rival that explains nothing either is no refutation

@@ -26,8 +26,12 @@ def variants(programs: pd.Series) -> pd.Series:
 
 
 def known_draws(frames: Frames, game: Game) -> pd.DataFrame:
-    """The rows of `drawn_boxes` that have exactly one box, with the program's `variant`."""
+    """The rows of `drawn_boxes` that have exactly one box, with the program's `variant`.
+
+    A draw with no pixel program goes by its vertex program's name, which promises no light, and is left out.
+    """
     draws = drawn_boxes(frames, game, tolerance=NEAR).dropna(subset="name").query("not ambiguous")
+    draws = draws[draws.program.str.contains("Diff|Spc|Stencil")]
     if draws.empty:
         raise MissingInput("no region draw matches one box of these layouts: give the frames' own build", "layouts")
     return draws.assign(variant=variants(draws.program)).reset_index(drop=True)

@@ -122,7 +122,8 @@ def contest(published: np.ndarray, rivals: Mapping[str, np.ndarray]) -> dict[str
     """Score formulas by the pixels that each gets right: true, false, or None where the pixels cannot tell.
 
     Pixels that no formula explains may be the fault of an assumption, so the published one is false only if a rival
-    explains what it does not. A rival is false if the published one beats it.
+    explains what it does not. Where the published one is true, a rival is false only if it is beaten: falling a
+    pixel short of `EXPLAINED` is no defeat.
     """
 
     def beats(first: np.ndarray, second: np.ndarray) -> bool:
@@ -134,7 +135,9 @@ def contest(published: np.ndarray, rivals: Mapping[str, np.ndarray]) -> dict[str
     beaten = any(beats(rival, published) for rival in rivals.values())
     scores = {"pixels": len(published), "share right": published.mean() if len(published) else np.nan}
     scores["published"] = False if beaten else explains(published) or None
-    return scores | {name: explains(rival) and not beats(published, rival) for name, rival in rivals.items()}
+    return scores | {
+        name: not beats(published, rival) if explains(published) else explains(rival) for name, rival in rivals.items()
+    }
 
 
 def _slot_of(frame: Frame, event: int, formats: str, what: str) -> str:
