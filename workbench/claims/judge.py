@@ -174,5 +174,5 @@ def _named(name: str) -> str:
 
 def _sentences(*parts: Any) -> str:
     # A part that starts with a path or a name keeps its letter case.
-    texts = [str(part).rstrip(".") for part in parts if part]
+    texts = dict.fromkeys(str(part).rstrip(".") for part in parts if part)
     return " ".join((text[0].upper() + text[1:] if text.split()[0].isalpha() else text) + "." for text in texts)
