@@ -4,7 +4,7 @@ from unittest import mock
 
 from in_process import corpus_data, demo_variant, run_analysis
 
-from workbench.demo.parts import ashina, elden_sky, sekiro_sky
+from workbench.demo.parts import ashina, elden_sky, frame_passes, sekiro_sky
 from workbench.demo.parts.file_selection import event
 from workbench.demo.writers import sky
 from workbench.joins import sky_files
@@ -45,6 +45,46 @@ def test_a_twin_of_the_shell_elsewhere_and_no_night_decide_nothing():
     found = verdicts(elden_sky, change)
     assert [found[name] for name in ("draw-states", "shell-follows-camera", "shell-zero-depth")] == ["undecided"] * 3
     assert found["night-placement"] == "not-run"
+
+
+def test_a_dome_a_frame_behind_with_animated_values_in_a_shared_buffer_decides_nothing():
+    def change(world):
+        frame = world.frames["ashina-sky-0"]
+        (dome,), (moon,) = frame.find("M[Sky]*"), frame.find("M[Moon]*")
+        sky.place(dome, (12.1, 6, -30), sky.matrix((12, 0, -30)))
+        moon.constants("b8", "cbSceneParam", {"SC_CameraPos": (448, (12.1, 6.0, -30.0))}, stage="vs")
+        dome.constants("b3", "cbMtdParam", {"M_Sky__SkyDome_Ver2_snp_0_float_4": (64, 9.0)})
+        for draw in (dome, moon):
+            draw.bind("vb0", frame.buffer("pool", bytes(4096)), stride=12)
+
+    found = verdicts(sekiro_sky, change)
+    for name in ("dome-follows-camera", "moon-placement", "evening-constants", "dome-geometry", "moon-model"):
+        assert found[name] == "undecided", name
+
+
+def test_the_fog_may_come_on_either_side_of_the_sky():
+    def fog_last(world):
+        whole = world.planted(frame_passes.plant)["sekiro-whole"]
+        whole.find("*_SceneComposite")[0].order = whole.find("M[Moon]*")[0].order
+        whole.events.sort(key=lambda event: event.program.endswith("_SceneComposite"))
+
+    def fog_first(world):
+        world.frames["gate-sky-0"].find("*_SceneComposite")[0].order = 0
+
+    assert verdicts(sekiro_sky, fog_last)["material-draws"] == "holds"
+    assert verdicts(elden_sky, fog_first)["later-writers"] == "not-run"
+
+
+def test_a_shell_a_frame_behind_or_with_a_twin_at_stormveil_decides_nothing():
+    def change(world):
+        sky.place(world.frames["gate-sky-1"].find("M[Clouds9]*")[0], (1.1, 2, 3), sky.matrix((1, -16, 3)), near=0)
+        frame = world.frames["gate-sky-2"]
+        into = {"targets": [frame.resources["scene"]], "depth": frame.resources["depth"]}
+        twin = frame.draw(3.5, "M[Clouds9]_FwdSdw", count=6336, **into)
+        sky.place(twin, (1, 2, 3), sky.matrix((50, 0, 50)))
+
+    found = verdicts(elden_sky, change)
+    assert (found["shell-follows-camera"], found["shell-zero-depth"]) == ("undecided", "undecided")
 
 
 def test_noted_flags_and_a_reading_of_memory_are_followed_to_the_files():

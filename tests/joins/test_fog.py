@@ -34,11 +34,6 @@ def verdicts(demo, frame, folder, **constants):
     return {name: result["verdict"] for (name, game), result in results.items() if game == "sekiro"}
 
 
-def test_only_a_rival_that_fits_makes_a_failure():
-    assert fog.against([True, False, False], [True, True, False]).tolist()[:2] == [True, False]
-    assert fog.against([False], [False], [False]).isna().all()
-
-
 def test_the_gates_settings(corpus):
     stored = fog.settings(wb.open_game(corpus / "sekiro", "sekiro"), "m11_01_0000", 18)
     assert np.array_equal(fog.predicted(stored), np.float32([0.0015, 0.08, 0.125]))

@@ -1,5 +1,7 @@
 """The frames here are synthetic, filled by a scalar implementation. Most take their values from the real files."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from in_process import demo_variant, run_analysis
@@ -179,3 +181,26 @@ def test_a_sound_frame_of_another_scene_refutes_nothing(corpus, sekiro, elden_ri
         light_table.sun_frame(game.name, map, hour, table, 40).write(tmp_path / game.name)
     results = verdicts(corpus, tmp_path)
     assert {key: found["reason"] for key, found in results.items() if found["verdict"] in ("refuted", "error")} == {}
+
+
+def test_sets_from_other_maps_and_from_layers_refute_nothing(corpus, sekiro, tmp_path):
+    """Each of these shares rows with the castle's files, but is none of them."""
+    beneath = lights.candidates(sekiro, "mapbase").one("mapbase").rows(18)[0]
+    sets = []
+    for source in [("m11_00_0300", 0), ("m10_00_0300", 0), ("m11_00_0400", 0), ("m11_00_0000", 120)]:
+        own = lights.candidates(sekiro, source[0]).one(*source).rows(18)[0]
+        rows = dict(zip(model.ROWS, np.nan_to_num(np.where(np.isnan(own), beneath, own)).tolist(), strict=True))
+        sets.append(rows | {name: rows[name][:3] for name in ("Mean", "Slope")})
+    light_table.sun_frame("sekiro", "", 18, table_of(sekiro, sets), 40).write(tmp_path / "elsewhere")
+    results = verdicts(corpus, tmp_path)
+    assert {key: found["reason"] for key, found in results.items() if found["verdict"] in ("refuted", "error")} == {}
+
+
+def test_one_explained_frame_among_many_does_not_make_a_claim_hold(demo, tmp_path):
+    game = demo.games["sekiro"]
+    sets = scalar_sets(game, CASTLE, 18)
+    sets[3]["Vec_3"] = light_table.turned(sets[3]["Vec_3"], 70)
+    for yaw in (250, 10, 40):
+        light_table.sun_frame("sekiro", "m11_01_00_00", 18, table_of(game, sets), yaw).write(tmp_path / str(yaw))
+    results = run_analysis("light-sets", Data(replace(demo.dataset, frames=[str(tmp_path)])))
+    assert "some reading explains most cases" in results["player-vec3", "sekiro"]["reason"]

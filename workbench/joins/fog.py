@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 
 from workbench.errors import MissingInput
 from workbench.evidence import remembered
@@ -111,12 +110,3 @@ def emulated_solve(frame: Frame, *, swapped: bool = False, **variant: Any) -> np
     log_near, _, log_range, _ = constant(frame, "LogDepthRangeInfo", SOLVE)
     thickness = fog.slice_depths(log_near, log_range, len(light), along=0) * constant(frame, "PreComputed", SOLVE)[0]
     return fog.solve(light, density, thickness, constant(frame, "ExtinctionScale", SOLVE)[:3], **variant)
-
-
-def against(published: ArrayLike, *rivals: ArrayLike) -> pd.Series:
-    """True where the published reading fits, false where a rival fits in its place, and otherwise missing.
-
-    When nothing fits, the fault may lie in what was assumed, and not in the page.
-    """
-    fits = pd.Series(np.asarray(published, bool), dtype="boolean")
-    return fits.where(fits | np.any(np.asarray(rivals, bool), axis=0))

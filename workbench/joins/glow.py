@@ -50,7 +50,7 @@ def steps(frame: Frame) -> pd.DataFrame:
 def taps(frame: Frame, event: int) -> np.ndarray:
     """A halving's rows of (x, y, weight). Assumed: they are the first 13 of `g_avSampleOffsets`, in x, y and z."""
     rows = frame.value(event, "g_avSampleOffsets")
-    if rows.ndim != 2 or rows.shape[0] < TAPS or rows.shape[1] < 3 or not rows[:, 2].any():
+    if rows.ndim != 2 or rows.shape[0] < TAPS or rows.shape[1] < 3 or not (rows[:TAPS, 2] > 0).all():
         raise MissingInput(f"frame {frame.name} keeps the glow's weights elsewhere than expected", "frames")
     return rows[:TAPS, :3]
 

@@ -191,6 +191,19 @@ def sources(found: Capture, sets: Candidates, rows_by_set: Mapping[int, Sequence
     return pd.DataFrame({"stored": stored, "sources": names}, pd.Index(list(named), name="set"))
 
 
+def may_be_layered(
+    sets: Candidates, found: Capture, entry: int, rows: Sequence[str], lanes: Sequence[int] | None = None
+) -> bool:
+    """Whether some candidate stores a few of these rows of one set, and gives all of them that it stores.
+
+    The game fills what a file leaves out from the files beneath it, so such a set contradicts no formula.
+    """
+    wanted, predicted = model.row_numbers(*rows), sets.rows(found.hour)
+    hits = agreement(found.table[entry : entry + 1], predicted, TOLERANCES[sets.game], lanes)[0][:, wanted]
+    unstored = np.isnan(predicted[:, wanted, lanes[0] if lanes else 0])
+    return bool(((hits | unstored).all(axis=1) & hits.any(axis=1)).any())
+
+
 def scores(found: Mapping[str, Capture], sets: Candidates, entry: int) -> pd.DataFrame:
     """By frame and candidate, how many of one set's twelve direction and colour rows agree, black ones included."""
     tables = []

@@ -8,9 +8,10 @@ import pandas as pd
 from workbench.errors import MissingInput
 from workbench.evidence import remembered
 from workbench.frames import Frame
+from workbench.joins.passes import SUN
 from workbench.models import light_sets as model
 
-SUN_PROGRAM, BLOCK = "GXLightAcc_DDirLightShadowed1*", "cbLight"
+BLOCK = "cbLight"
 
 
 class Capture(NamedTuple):
@@ -21,7 +22,7 @@ class Capture(NamedTuple):
 @remembered
 def captured_table(frame: Frame) -> np.ndarray:
     """The sets bound to a frame's sun program. A root view has no size, so bytes past the table are dropped."""
-    table = model.unpack(frame.buffer(frame.first(SUN_PROGRAM), BLOCK), frame.game)[: model.TABLE_SETS]
+    table = model.unpack(frame.buffer(frame.first(SUN), BLOCK), frame.game)[: model.TABLE_SETS]
     if not len(table):
         raise MissingInput(f"frame {frame.name} holds less than one light set: use `export-frame`", "frames")
     return table
@@ -40,7 +41,7 @@ def capture(frame: Frame) -> Capture:
 
 def camera_axes(frame: Frame) -> np.ndarray:
     """The camera's right, up and forward axes in the world, as rows, from the sun draw's inverse view matrix."""
-    event = frame.first(SUN_PROGRAM)
+    event = frame.first(SUN)
     try:
         matrix = frame.value(event, "FC_MatrixInvView")
     except MissingInput:

@@ -18,6 +18,7 @@ from workbench.frames import Frame, Frames
 from workbench.models import sky
 
 SCENE, SCENE_BYTES, DEPTH_ROWS = "cbSceneParam", 2016, [18, 26]
+LAG = 1.0  # metres: more than a camera moves from one frame to the next
 BLEND = ["blend_source", "blend_destination", "alpha_source", "alpha_destination"]
 
 
@@ -78,14 +79,20 @@ def camera(frame: Frame, event: int) -> np.ndarray:
 
 
 def placement(frame: Frame, event: int) -> dict[str, Any]:
-    """Where a draw's first object matrix puts it, beside the camera. `rigid` says that it reads as a rotation."""
+    """Where a draw's first object matrix puts it, beside the camera.
+
+    `rigid` says that it reads as a rotation. `lags` says that it is near the camera's x and z but not at them, as it
+    would be if it were placed a frame before a moving camera.
+    """
     matrix, eye = object_matrix(frame, event), camera(frame, event)
     axes = sky.unit(matrix[:, :3], axis=0)
     places = dict(zip(["x", "y", "z", "camera_x", "camera_y", "camera_z"], [*matrix[:, 3], *eye], strict=True))
+    off_camera = float(np.abs(matrix[:, 3] - sky.sky_origin(eye))[[0, 2]].max())
     return places | {
         "rigid": np.allclose(axes.T @ axes, np.eye(3), atol=1e-3) and bool(matrix[:, 3].any() or not eye.any()),
         "unturned": np.allclose(matrix[:, :3], np.eye(3), rtol=0, atol=1e-6),
-        "off_camera": float(np.abs(matrix[:, 3] - sky.sky_origin(eye))[[0, 2]].max()),
+        "off_camera": off_camera,
+        "lags": 0 < off_camera < LAG,
     }
 
 

@@ -95,10 +95,9 @@ def _morning(world: World, model: ModelDocument, camera: sky.Vector, read_back: 
     sky.bind_mesh(frame, shell, model)
     _place_shell(world, shell, camera)
     sky.place(frame.draw(4, "M[Banner]_FwdSdw", count=60, blend=CLOUDS, **into), camera, sky.matrix((40, 2, 9)))
-    fog_at = 0 if _breaks(world, "later-writers") else 5
     fog = [
         frame.draw(order, program, targets=into["targets"], blend=("One", "One"))
-        for order, program in [(fog_at, "GXVolumetricFog_SceneComposite"), (6, "GXFogVolume_Composite")]
+        for order, program in [(5, "GXVolumetricFog_SceneComposite"), (6, "GXFogVolume_Composite")]
     ]
     if read_back:
         depth = _depth(WIDTH, HEIGHT)
