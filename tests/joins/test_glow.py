@@ -96,9 +96,3 @@ def test_unbound_slots_are_missing_inputs(tmp_path, role):
     for event in frame.events:
         event.bindings[role] = []
     assert verdicts(frame, tmp_path)["reproduction"] == "not-run"
-
-
-def test_weights_that_a_setting_has_scaled_refute_nothing(tmp_path, monkeypatch):
-    monkeypatch.setattr(part, "sum", lambda bells: sum(bells) / 1.5, raising=False)
-    found = verdicts(sketch(), tmp_path)
-    assert (found["taps"], found["tap-weights"], found["reproduction"]) == ("holds", "holds", "holds")

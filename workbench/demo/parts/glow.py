@@ -56,9 +56,9 @@ def _descend(frame: FrameSketch, levels: list[Resource], images: list[Image], br
     images.append(_image(SIZES[1], first))
     _draw(frame, "EmissiveToGlowPS", levels[0], levels[1], images[0], images[1])
     bells = [math.exp(-(x * x + y * y) / (1 if breaks("tap-weights") else 2)) for x, y in OFFSETS]
+    total = sum(bells) * (1.1 if breaks("taps") else 1)
+    taps = [(x, y, bell / total, 0) for (x, y), bell in zip(OFFSETS, bells, strict=True)]
     for number in range(2, len(SIZES)):
-        total = sum(bells) * (1.1 if number == 3 and breaks("taps") else 1)
-        taps = [(x, y, bell / total, 0) for (x, y), bell in zip(OFFSETS, bells, strict=True)]
         width, height = SIZES[number - breaks("halvings")]
         images.append(_blurred(images[-1], SIZES[number], [(x / width, y / height, w) for x, y, w, _ in taps]))
         draw = _draw(frame, "Sample13Weight", levels[number - 1], levels[number], *images[-2:])
