@@ -16,7 +16,7 @@ from workbench.game.install import Install
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_CALLS = 500_000  # of one instruction, over all starts; Elden Ring's scripts have 414,000 parameterised ones
+MAX_CALLS = 500_000  # of one instruction, over all starts; the commonest in Elden Ring has 21,000
 _SUFFIX = ".emevd.dcx"
 _NEVER_LINKED = re.compile(r"m\d\d_\d\d_\d\d_\d\d")
 _PLACE = {"script": "str", "event": "int64", "position": "int64"}
