@@ -3,6 +3,7 @@
 Set SOULS_WORKBENCH_SEED to try other files.
 """
 
+import json
 import os
 import random
 from dataclasses import replace
@@ -69,3 +70,17 @@ def test_missing_files_and_frames_with_no_path_list(analysis, folder, rng):
     with replaced(dict.fromkeys(some(rng, game_files(folder)))):
         found = run_analysis(name, Data(replace(dataset_in(folder), keys=None, frames=frames)))
     assert overclaims(sound, found, frames_gone=True) == []
+
+
+def without(stored, key):
+    if isinstance(stored, dict):
+        return {name: without(value, key) for name, value in stored.items() if name != key}
+    return [without(item, key) for item in stored] if isinstance(stored, list) else stored
+
+
+@pytest.mark.parametrize(("name", "key"), [("frame-passes", "count"), ("deferred-light", "blend")])
+def test_what_a_frame_did_not_record_refutes_nothing(folder, name, key):
+    events = {file: json.loads(file.read_bytes()) for file in folder.glob("frames/*/events.json")}
+    with replaced({file: json.dumps(without(stored, key)).encode() for file, stored in events.items()}):
+        found = run_analysis(name, Data(dataset_in(folder)))
+    assert [result["reason"] for result in found.values() if result["verdict"] in ("refuted", "error")] == []
