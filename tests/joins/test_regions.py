@@ -70,7 +70,8 @@ def test_a_frame_that_names_no_map_is_placed_by_its_boxes_and_reads_only_that_ma
         assert len(regions.bound_groups(frames, game)) == len(stormveil.BOXES)
     assert regions.frame_map(frames[0], game) == regions.STORMVEIL
     assert other.path not in {fact.path for fact in facts if isinstance(fact, Read)}
-    assert not any("mapstudio" in fact.pattern for fact in facts if isinstance(fact, Population))
+    # One draw has no box, and nothing says that these layouts are all.
+    assert any("mapstudio" in fact.pattern and not fact.complete for fact in facts if isinstance(fact, Population))
 
 
 def test_missing_packages_are_named(world, opened):

@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from workbench import evidence
-from workbench.claims.facts import Population, Refusal
+from workbench.claims.facts import Population
 from workbench.errors import MissingInput
 from workbench.evidence import remembered
 from workbench.models.boxes import TOLERANCE, box_matrix, half_extents, match_boxes
@@ -70,7 +70,17 @@ def drawn_boxes(frames: Frames, game: Game, **variant: Any) -> pd.DataFrame:
 
     Keywords give a `tolerance`, or a rival of `box_matrix`.
     """
-    return frames.of(game.name).table(lambda frame: _drawn_boxes(frame, game, **variant))
+
+    def matched(frame: Frame) -> pd.DataFrame:
+        draws = _drawn_boxes(frame, game, **variant)
+        if set(variant) <= {"tolerance"} and draws["name"].isna().any():
+            # That draw's box may be in an absent layout, which would shrink every count.
+            with evidence.recording(pass_on=False) as facts:
+                game.env_boxes(_area(frame))
+            evidence.record_all(fact for fact in facts if isinstance(fact, Population) and not fact.complete)
+        return draws
+
+    return frames.of(game.name).table(matched)
 
 
 def frame_map(frame: Frame, game: Game) -> str:
@@ -136,7 +146,7 @@ def common_candidates(textures: pd.DataFrame, by: list[str], column: str) -> pd.
 @remembered
 def _drawn_boxes(frame: Frame, game: Game, tolerance: float = TOLERANCE, **variant: Any) -> pd.DataFrame:
     events, drawn = drawn_matrices(frame)
-    boxes, own = _nearby_boxes(frame, game), frame.manifest.map.lower()
+    boxes, own = _boxes_of(game, _area(frame)), frame.manifest.map.lower()
     predicted, maps = layout_matrices(boxes, **variant), boxes["map"].to_numpy()
     how: dict[str, Any] = {"translation": 0, "by": "extents"} if game.name == "sekiro" else {}
     alike = np.isclose(half_extents(drawn)[:, None], half_extents(predicted), rtol=1e-3).all(axis=2).any(axis=0)
@@ -159,9 +169,9 @@ def _drawn_boxes(frame: Frame, game: Game, tolerance: float = TOLERANCE, **varia
     return pd.concat([labels, boxes.reindex(chosen).reset_index(drop=True), draws], axis=1)
 
 
-def _nearby_boxes(frame: Frame, game: Game) -> pd.DataFrame:
-    """The boxes of the frame's area, or of every layout if its manifest names no map."""
-    return _boxes_of(game, f"{frame.manifest.map[:3].lower()}*")
+def _area(frame: Frame) -> str:
+    """The layouts of the frame's area, or every layout if its manifest names no map."""
+    return f"{frame.manifest.map[:3].lower()}*"
 
 
 @remembered
@@ -172,7 +182,7 @@ def _boxes_of(game: Game, pattern: str) -> pd.DataFrame:
         with evidence.recording(pass_on=False) as facts:
             return game.env_boxes(pattern)
     finally:
-        evidence.record_all(fact for fact in facts if not isinstance(fact, Population | Refusal))
+        evidence.record_all(fact for fact in facts if not isinstance(fact, Population))
 
 
 def _source_cubes(frame: Frame, working: pd.DataFrame) -> pd.DataFrame:
