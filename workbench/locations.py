@@ -52,12 +52,15 @@ def write_whole(path: Path, content: bytes | str) -> None:
     partial = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
     try:
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
-        for seconds in REPLACE_WAITS:
-            try:
-                partial.replace(path)
-                return
-            except PermissionError:  # Windows refuses while another run or a virus scanner has either file open
-                time.sleep(seconds)
-        partial.replace(path)
+        move(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def move(source: Path, target: Path) -> Path:
+    for seconds in REPLACE_WAITS:
+        try:
+            return source.replace(target)
+        except PermissionError:  # Windows refuses while another run or a virus scanner has either one open
+            time.sleep(seconds)
+    return source.replace(target)

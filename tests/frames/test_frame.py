@@ -28,10 +28,10 @@ def test_events_come_in_the_order_of_their_keys(frame):
     assert repr(frame) == "<frame gate: Elden Ring demo, D3D12, m10_00_00_00, 8.5 h, synthetic>"
 
 
-def test_only_the_star_is_special_in_a_pattern(frame):
+def test_brackets_are_plain_in_a_pattern(frame):
     assert list(frame.find("region[Box]").event) == frame.ids("*[Box]") == [4, 5]
     assert frame.find("RegionB").empty
-    assert not frame.has("Region?Box?")
+    assert frame.ids("Region?Box?") == [4, 5]
     with pytest.raises(MissingInput, match="frame gate does not run Fog"):
         frame.first("Fog")
 

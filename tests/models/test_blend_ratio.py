@@ -22,7 +22,6 @@ def test_domain_and_inverse():
 def test_lag():
     assert blend_ratio.lag_seconds(HOURS, RATIOS).tolist() == [0, 1, 1, 0]
     assert blend_ratio.lag_seconds(HOURS, RATIOS, whole=False)[2] == pytest.approx(1.08)
-    assert blend_ratio.print_rounding(4, 5) == pytest.approx(1.75e-5)
 
 
 def test_rivals():

@@ -9,12 +9,6 @@ def test_the_meter_closes_on_its_target():
     assert exposure.adaptation(20, [22, 22], [0, 2]) == pytest.approx([20, 21.98])
 
 
-def test_delay():
-    np.testing.assert_equal(exposure.delayed([1, 2, 3], 2), [np.nan, np.nan, 1])
-    np.testing.assert_equal(exposure.delayed([1, 2, 3], 0), [1, 2, 3])
-    assert np.isnan(exposure.delayed([1, 2, 3])).all()
-
-
 def test_each_side_has_its_own_limit():
     stops = exposure.log2_scene_exposure([20, 20.4, 18.5, 99, -99], 3, -1.5, 0.4)
     assert stops == pytest.approx([3, 2.7471518, 3.9481808, 2.6, 4.5])

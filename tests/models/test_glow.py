@@ -23,8 +23,8 @@ def target():
 
 def test_sizes():
     sizes = [(1280, 720), (640, 360), (320, 180), (160, 90), (80, 45), (40, 23), (20, 12), (10, 6)]
-    assert glow.level_sizes((2560, 1440), 7) == sizes
-    assert glow.level_sizes((2560, 1440), 7, glow.Rules(floor_sizes=True))[-3:] == [(40, 22), (20, 11), (10, 5)]
+    assert list(map(glow.half_size, sizes[:-1])) == sizes[1:]
+    assert glow.half_size((80, 45), glow.Rules(floor_sizes=True)) == (40, 22)
 
 
 def test_first_step():

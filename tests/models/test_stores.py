@@ -46,7 +46,7 @@ def test_equals_a_search_of_every_storable_value(storage, channel, bits, roundin
     ],
 )
 def test_packed_words(colour, word):
-    assert stores.pack_r11g11b10(colour) == word
+    assert stores.codes(colour, "r11g11b10").tolist() == [word & 0x7FF, word >> 11 & 0x7FF, word >> 22]
 
 
 def test_halves_keep_their_sign_and_saturate():
@@ -62,9 +62,8 @@ def test_steps_apart():
 
 
 def test_half_pairs():
-    assert stores.pack_halves(1, -2) == 0xC0003C00
     assert stores.unpack_halves(0xC0003C00) == (1, -2)
-    low, high = stores.unpack_halves(stores.pack_halves([[1, 2], [3, 4]], 5).T)
+    low, high = stores.unpack_halves(np.array([[0x45003C00, 0x45004000], [0x45004200, 0x45004400]], np.uint32).T)
     assert (low.tolist(), high.tolist()) == ([[1, 3], [2, 4]], [[5, 5], [5, 5]])
 
 

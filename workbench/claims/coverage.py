@@ -1,11 +1,11 @@
 """What a check's recorded facts add up to."""
 
-import fnmatch
 from collections.abc import Iterable
 from typing import Any
 
 from workbench.claims.facts import Fact, Lookup, Origin, Population, Read, Refusal
 from workbench.claims.needs import GAMES, NEEDS, need_of
+from workbench.patterns import matcher
 
 MAX_NAMES_SHOWN = 10
 
@@ -89,12 +89,7 @@ class Evidence:
     def _read_of(self, population: Population) -> int:
         refused = {refusal.path for refusal in self.refusals if refusal.game == population.game}
         paths = {read.path for read in self.reads if read.game == population.game} - refused
-        return sum(is_match(path, population.pattern) for path in paths)
-
-
-def is_match(path: str, pattern: str) -> bool:
-    """Brackets are part of the games' names, so only `*` and `?` are special."""
-    return fnmatch.fnmatchcase(path, pattern.replace("[", "[[]"))
+        return sum(map(bool, map(matcher(population.pattern), paths)))
 
 
 def input_name(fact: Read | Refusal) -> str:

@@ -1,7 +1,8 @@
 """The kinds of input that a claim can need, and how a user gets each."""
 
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
+
+from workbench.patterns import matcher
 
 GAMES = {"elden-ring": "Elden Ring", "sekiro": "Sekiro"}
 
@@ -34,4 +35,4 @@ NEEDS = {
 
 def need_of(path: str) -> str:
     """The kind of input that a game path or pattern is, or "" for any other file."""
-    return next((name for name, need in NEEDS.items() if any(fnmatchcase(path, p) for p in need.patterns)), "")
+    return next((name for name, need in NEEDS.items() if any(matcher(p)(path) for p in need.patterns)), "")

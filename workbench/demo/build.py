@@ -11,7 +11,7 @@ from pathlib import Path
 from workbench.claims.needs import GAMES
 from workbench.datasets import DataSet, GameFolder
 from workbench.game.keys import ARCHIVES, FOLDERS
-from workbench.locations import cache_folder
+from workbench.locations import cache_folder, move
 
 HERE = Path(__file__).parent
 NOTICE = "Made by souls-workbench from a seed. Nothing here comes from a game.\n"
@@ -25,7 +25,7 @@ def demo_data(name: str, broken: Sequence[str] = ()) -> DataSet:
         partial = Path(tempfile.mkdtemp(dir=folder.parent))
         try:
             write_demo(partial, broken)
-            partial.rename(folder)
+            move(partial, folder)
         except OSError:
             if not folder.exists():  # otherwise another run got there first
                 raise

@@ -1,12 +1,12 @@
 """Binders: the games' containers of named files, whole (BND4) or split into a header and a body (BXF4)."""
 
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
 
 import numpy as np
 
 from workbench.errors import FormatError, UnsupportedFormat, naming
 from workbench.formats import binary, dcx
+from workbench.patterns import matcher
 
 MAX_MEMBERS = 200_000  # Elden Ring's material binder has about 15,000
 MAX_NAME_CHARACTERS = 1024
@@ -45,8 +45,8 @@ class Binder:
 
     def matching(self, pattern: str) -> list[Member]:
         """The members whose file name matches a pattern such as "*.flver", in any letter case."""
-        pattern = pattern.lower().replace("[", "[[]")
-        return [member for member in self.members if fnmatchcase(member.file_name.lower(), pattern)]
+        matches = matcher(pattern, any_case=True)
+        return [member for member in self.members if matches(member.file_name)]
 
 
 def read_binder(data: bytes) -> Binder:

@@ -1,11 +1,10 @@
 """A frame's events, programs and resources as checked plain records. The views are built on this."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from workbench import evidence
 from workbench.claims.facts import Population, Refusal
@@ -14,6 +13,7 @@ from workbench.evidence import remembered
 from workbench.frames import schema
 from workbench.frames.folder import FrameFolder, Manifest
 from workbench.frames.schema import Record
+from workbench.patterns import matcher
 
 # Given a game, the name (or names) of each of its programs by the SHA-256 of the bytecode. May raise MissingInput.
 Namer = Callable[[str], Mapping[str, str | Sequence[str]]]
@@ -27,7 +27,7 @@ class Naming(NamedTuple):
 
 
 class Recording:
-    """In a program pattern `*` stands for any run of characters; nothing else is special, and case is ignored."""
+    """In a program pattern `*` stands for any run of characters and `?` for one; case is ignored."""
 
     def __init__(self, folder: Path, name: str, namer: Namer | None = None) -> None:
         self.name = name
@@ -68,7 +68,7 @@ class Recording:
         events = list(self._events().values())
         if program is None:
             return events
-        wanted = matcher(program)
+        wanted = matcher(program, any_case=True)
         names, exhaustive, coverage = self._naming()
         chosen = {key for key, aliases in names.items() if any(map(wanted, aliases))}
         found = [event for event in events if main_program(event) in chosen]
@@ -242,10 +242,6 @@ class Recording:
 
 class Unbound(MissingInput):
     """The frame recorded the event's bindings, and this is not one of them."""
-
-
-def matcher(pattern: str) -> Callable[[str], Any]:
-    return re.compile(".*".join(map(re.escape, pattern.split("*"))), re.IGNORECASE | re.DOTALL).fullmatch
 
 
 def main_program(event: Record) -> str | None:

@@ -130,7 +130,7 @@ def check_resources(table: Any) -> dict[str, Record]:
     for resource in check_table(table, RESOURCE, "resource", ["kind"]).values():
         check_choice(resource["kind"], ("texture", "buffer"), "a resource's kind")
         if resource["kind"] == "texture":
-            check([resource], RESOURCE, "texture", ["format", "width"])
+            check([resource], RESOURCE, "texture", ["format", "width", "dimension"])
             for name, most in {"width": 1 << 16, "height": 1 << 16, "depth": 1 << 16}.items():
                 check_range(resource, name, 1, most)
             check_range(resource, "mips", 1, MAX_MIPS)

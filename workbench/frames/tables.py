@@ -181,7 +181,7 @@ class Tables(Recording):
 def _with_defaults(resource: Record) -> Record:
     if resource.get("kind") != "texture":
         return resource
-    return {"height": 1, "depth": 1, "mips": 1, "layers": 1, "samples": 1, "dimension": "2d"} | resource
+    return {"height": 1, "depth": 1, "mips": 1, "layers": 1, "samples": 1} | resource
 
 
 def _view(binding: Record, resources: dict[str, Record]) -> Record:

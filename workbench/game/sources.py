@@ -1,6 +1,5 @@
 """Game paths, patterns of them, and the layers that a game's files come from."""
 
-import fnmatch
 import os
 import re
 from bisect import bisect_left
@@ -12,6 +11,7 @@ from typing import Protocol
 from workbench.claims.facts import Origin
 from workbench.errors import FormatError
 from workbench.formats.bhd5 import MAX_FILE_BYTES
+from workbench.patterns import matcher
 
 
 def game_path(path: str) -> str:
@@ -31,7 +31,7 @@ def matching(names: Sequence[str], pattern: str) -> list[str]:
     """Those of the sorted names that match. Only `*` and `?` are special, and case counts on every system."""
     start = literal_start(pattern)
     near = names[bisect_left(names, start) : bisect_left(names, start + "\U0010ffff")]
-    return list(filter(re.compile(fnmatch.translate(pattern.replace("[", "[[]"))).match, near))
+    return list(filter(matcher(pattern), near))
 
 
 class Source(Protocol):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -13,6 +12,7 @@ from numpy.typing import ArrayLike
 from workbench.formats import gparam
 from workbench.game.tables import table, texts
 from workbench.models import slots, time_of_day
+from workbench.patterns import matcher
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,8 +26,10 @@ def select(values: pd.DataFrame, group: Keys, field: Keys, value_id: ArrayLike |
     for column, wanted in (("group", group), ("field", field)):
         if wanted is not None:
             patterns = [wanted] if isinstance(wanted, str) else wanted
-            matches = re.compile("|".join(re.escape(key).replace(r"\*", ".*") for key in patterns)).fullmatch
-            values = values[values[column].isin(list(filter(matches, values[column].unique())))]
+            keys = values[column].unique()
+            values = values[
+                values[column].isin([key for pattern in patterns for key in filter(matcher(pattern), keys)])
+            ]
     return values if value_id is None else values[values["value_id"].isin(np.atleast_1d(value_id))]
 
 

@@ -108,7 +108,7 @@ def _draws(frame: Frame, program: str) -> pd.DataFrame:
     viewports, rows = frame.find(program).viewport, {}
     for out in targets.itertuples():
         if read := sources.get(out.event):
-            if pd.isna(out.blend):
+            if pd.isna(out.blend) or (out.blend and pd.isna([out.blend_source, out.blend_destination]).any()):
                 raise MissingInput(f"frame {frame.name} did not record how its glow blends: export it anew", "frames")
             size, blend = (out.width, out.height), f"{out.blend_source} {out.blend_destination}"
             rows[out.event] = {

@@ -7,7 +7,6 @@ Those rules were read from the games' code, so an answer is a model's prediction
 import difflib
 import warnings
 from collections.abc import Collection, Iterable, Mapping
-from fnmatch import fnmatchcase
 
 import numpy as np
 import pandas as pd
@@ -17,6 +16,7 @@ from workbench.errors import MissingInput, UsageError
 from workbench.game import Game
 from workbench.joins.bank_files import Bank, bank_files, nearest
 from workbench.joins.bank_stack import MISSING, Key, Stack
+from workbench.patterns import matcher
 
 
 class NoSuchField(MissingInput, UsageError):
@@ -131,7 +131,7 @@ def _matches(name: str, keys: Collection[Key]) -> list[Key]:
 
 
 def _fits(key: str, pattern: str) -> bool:
-    return fnmatchcase(key.casefold(), pattern.casefold().replace("[", "[[]"))
+    return bool(matcher(pattern, any_case=True)(key))
 
 
 def _suggestion(game: Game, name: str, group: str | None, keys: Collection[Key]) -> str:

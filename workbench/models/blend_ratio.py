@@ -41,11 +41,6 @@ def lag_seconds(
     return np.rint(lag) + 0.0 if whole else lag  # adding 0 turns -0 into 0
 
 
-def print_rounding(hour_decimals: int, ratio_decimals: int, *, span: float = SPAN) -> float:
-    """The most that rounding for print can add to a residual."""
-    return 0.5 * 10.0**-hour_decimals / span + 0.5 * 10.0**-ratio_decimals
-
-
 def rivals(hour: ArrayLike, ratios: ArrayLike) -> dict[str, NDArray]:
     """What each rival formula predicts. The constant is the one with the least worst residual."""
     hour, ratios = np.asarray(hour, float), np.asarray(ratios, float)

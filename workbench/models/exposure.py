@@ -32,19 +32,13 @@ def adaptation(start: float, targets: ArrayLike, rate: ArrayLike) -> NDArray:
     return np.array(readings[1:])
 
 
-def delayed(readings: ArrayLike, frames: int = LAG_FRAMES) -> NDArray:
-    """For each of consecutive frames, the reading of `frames` earlier; NaN before the series begins."""
-    readings = np.asarray(readings, float)
-    return np.concatenate([np.full(frames, np.nan), readings])[: len(readings)]
-
-
 def log2_scene_exposure(
     adapted: ArrayLike, exposure: ArrayLike, adaption_min: ArrayLike, adaption_max: ArrayLike, *, base: float = math.e
 ) -> NDArray:
     """The scene exposure in stops: `exposure - L (1 - base^(-x / L))`, with `x = adapted - 20`.
 
-    `adapted` is the meter's reading, already `delayed`. The other three are the tone map's fields. L is `adaption_max`
-    for x above 0 and `adaption_min`, which is negative, below. An L of 0 gives the limit, no adaptation.
+    `adapted` is the meter's reading of `LAG_FRAMES` earlier. The other three are the tone map's fields. L is
+    `adaption_max` for x above 0 and `adaption_min`, which is negative, below. An L of 0 gives the limit, no adaptation.
     `base=2` is the rival.
     """
     x = np.asarray(adapted, float) - METER_BIAS

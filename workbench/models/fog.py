@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from workbench.models.sampling import texel_centres
-from workbench.models.stores import Rounding, multiply_add, pack_halves, store, unpack_halves
+from workbench.models.stores import Rounding, multiply_add, store, unpack_halves
 
 LOG2_E = np.float32(np.log2(np.e))
 NEUTRAL = (0.0, 0.0, 0.0, 1.0)
@@ -117,12 +117,6 @@ def froxel_positions(depths: ArrayLike, columns: int, rows: int, tan_half_fov: t
     y = (1 - 2 * texel_centres(rows))[:, None] * tan_half_fov[1]
     z = np.asarray(depths, float)[:, None, None]
     return np.stack(np.broadcast_arrays(x * z, y * z, z, 1.0), axis=-1)
-
-
-def pack_froxels(light: ArrayLike, densities: ArrayLike) -> tuple[NDArray, NDArray]:
-    """The two R32_UINT volumes: density with blue, and red with green. Assumed: density and green are low halves."""
-    red, green, blue = np.moveaxis(np.asarray(light), -1, 0)
-    return pack_halves(densities, blue), pack_halves(green, red)
 
 
 def unpack_froxels(density_blue: ArrayLike, red_green: ArrayLike, *, swapped: bool = False) -> tuple[NDArray, NDArray]:

@@ -63,18 +63,6 @@ def half_size(size: Size, rules: Rules = PUBLISHED) -> Size:
     return width, height
 
 
-def level_sizes(target: Size, halvings: int, rules: Rules = PUBLISHED) -> list[Size]:
-    """The size of the half-size surface, then that of each halving.
-
-    >>> level_sizes((180, 90), 2)
-    [(90, 45), (45, 23), (23, 12)]
-    """
-    sizes = [half_size(target, rules)]
-    for _ in range(halvings):
-        sizes.append(half_size(sizes[-1], rules))
-    return sizes
-
-
 def first_step(target: ArrayLike, rules: Rules = PUBLISHED) -> NDArray:
     """`EmissiveToGlowPS`: one tap for each 2 x 2 block, times alpha if there is one; 0 if a channel comes out NaN."""
     texels = np.asarray(target, np.float32)

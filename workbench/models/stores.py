@@ -57,17 +57,6 @@ def steps_apart(first: ArrayLike, second: ArrayLike, storage: Storage) -> NDArra
     return np.where(one_is_nan, np.inf, np.abs(rank(first) - rank(second)))
 
 
-def pack_r11g11b10(colours: ArrayLike, *, rounding: Rounding = "toward-zero") -> NDArray:
-    """One u32 for each colour, red in the lowest bits."""
-    channels = codes(colours, "r11g11b10", rounding=rounding).astype(np.uint32)
-    return channels[..., 0] | channels[..., 1] << 11 | channels[..., 2] << 22
-
-
-def pack_halves(low: ArrayLike, high: ArrayLike, *, rounding: Rounding = "toward-zero") -> NDArray:
-    """One u32 for each pair of values, as `f32tof16(low) | f32tof16(high) << 16` gives."""
-    return codes(low, "f16", rounding=rounding) | codes(high, "f16", rounding=rounding).astype(np.uint32) << 16
-
-
 def unpack_halves(words: ArrayLike) -> tuple[NDArray, NDArray]:
     """The low and the high half of each u32, as f32."""
     halves = np.asarray(words, "<u4")[..., None].view("<f2").astype(np.float32)

@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.errors import MissingInput
 from workbench.frames import Frame
-from workbench.frames.recording import matcher
+from workbench.patterns import matcher
 from workbench.plots.style import BLUE, GREY, ORANGE, canvas
 
 if TYPE_CHECKING:
@@ -101,7 +101,7 @@ def _rows(frame: Frame, programs: tuple[str, ...]) -> list[tuple[str, list[int]]
     """A label and the events of each row."""
     work = frame.events.query("kind in ('draw', 'dispatch')")
     if programs:
-        tests = [matcher(pattern) for pattern in programs]
+        tests = [matcher(pattern, any_case=True) for pattern in programs]
         work = work[[any(test(name) for test in tests) for name in work["program"]]]
     if work.empty:
         raise MissingInput(f"frame {frame.name} has no such draw or dispatch to show", "frames")

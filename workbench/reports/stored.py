@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from workbench.claims.coverage import is_match
 from workbench.claims.declared import NAME
 from workbench.claims.judge import VERDICTS
 from workbench.claims.needs import GAMES
 from workbench.errors import UsageError
+from workbench.patterns import matcher
 from workbench.reports.results import FORMAT, Run
 
 MAX_NESTING = 20
@@ -60,7 +60,7 @@ def read_run(path: Path) -> Run:
 
 def is_member(name: str, population: dict[str, Any]) -> bool:
     """Whether an input, such as `sekiro/event/common.emevd.dcx`, belongs to an entry of a claim's coverage."""
-    return is_match("/" + name.partition("/")[2], population["pattern"])
+    return bool(matcher(population["pattern"])("/" + name.partition("/")[2]))
 
 
 def _misfit(value: Any, shape: Any, where: str, depth: int = 0) -> str:

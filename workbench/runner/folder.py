@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from workbench.datasets import DataSet
 from workbench.errors import UsageError
-from workbench.locations import write_whole
+from workbench.locations import move, write_whole
 
 RESULTS = "results.json"
 HISTORY = "history"
@@ -53,10 +53,10 @@ def publish(out: Path, files: Mapping[str, bytes | str]) -> Path | None:
             # From here on the earlier run is safe in the history, so an interruption loses nothing.
             for name in reversed(OWNED):
                 if (out / name).exists():
-                    (out / name).rename(staging / name)
+                    move(out / name, staging / name)
             for name in OWNED:
                 if (staging / "new" / name).exists():
-                    (staging / "new" / name).rename(out / name)
+                    move(staging / "new" / name, out / name)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
     return earlier
@@ -75,7 +75,7 @@ def _archive(out: Path, copy: Path) -> Path | None:
     while target.exists():
         number += 1
         target = target.with_name(f"{moment}-{number}")
-    return copy.rename(target)
+    return move(copy, target)
 
 
 def _stored(out: Path) -> dict[str, object]:

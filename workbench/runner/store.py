@@ -1,5 +1,6 @@
 """Keeps each analysis's last outcome with all that it depended on, and says why it is stale."""
 
+import contextlib
 import functools
 import hashlib
 import json
@@ -48,7 +49,8 @@ class Store:
     def keep(self, job: Job, outcome: Outcome) -> None:
         """A failure is not kept, since it may not happen again."""
         if not outcome.failed:
-            write_whole(_file(job), json.dumps({"stamp": stamp(job), "outcome": vars(outcome)}))
+            with contextlib.suppress(OSError):  # a full cache disk costs the next run's time, not this run's results
+                write_whole(_file(job), json.dumps({"stamp": stamp(job), "outcome": vars(outcome)}))
 
 
 def stamp(job: Job) -> dict[str, str]:

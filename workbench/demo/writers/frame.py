@@ -14,11 +14,12 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from workbench.patterns import matcher
 
 Record = dict[str, Any]
 
@@ -217,8 +218,7 @@ class FrameSketch:
 
     def find(self, program: str) -> list[Event]:
         """The events added so far whose program matches; `*` stands for any run of characters."""
-        pattern = program.replace("[", "[[]")
-        return [event for event in self._in_order() if event.program and fnmatchcase(event.program, pattern)]
+        return [event for event in self._in_order() if event.program and matcher(program)(event.program)]
 
     def write(self, folder: Path) -> Path:
         writer = _Writer()
