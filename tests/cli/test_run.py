@@ -104,6 +104,15 @@ def test_every_declared_claim_gets_a_verdict_or_the_run_fails(workspace, layout,
     assert reason in first["reason"]
 
 
+def test_an_unreadable_analysis_costs_only_its_own_claims(workspace, layout, command, monkeypatch):
+    monkeypatch.setattr("workbench.catalogue.bundled", lambda folder: workspace / "none")
+    (write_analysis(workspace, "draft", {}) / "claims.toml").write_text("[claims")
+    status, printed = command("run", *RUN[2:])
+    assert (status, stored_claims(OUT)["mine.upright"]["verdict"]) == (1, "holds")
+    assert "Left out analyses/draft" in printed and "Left out analyses/draft" in command("list")[1]
+    assert command("run", "draft", *RUN[2:])[0] == 2
+
+
 def test_a_damaged_file_is_named(layout, command):
     layout.write_bytes(layout.read_bytes()[:-9])
     status, printed = command(*RUN)

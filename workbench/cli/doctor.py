@@ -19,11 +19,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from workbench.catalogue import find_analyses
     from workbench.datasets import Data, DataSet
     from workbench.game.steam import find_installs
     from workbench.reports.results import unlocks
     from workbench.reports.terminal import columns, unlock_lines
+    from workbench.runner.jobs import runnable
     from workbench.selection import select_data
 
     given = given_folders(options)
@@ -45,7 +45,7 @@ def run(options: Namespace) -> int:
         rows = [(NEEDS[need].title, text) for need, (ready, text) in states.items() if ready or game.sources]
         print(*(f"  {line}" for line in columns(rows) + game.notices()), sep="\n", end="\n" * bool(rows))
 
-    claims = [claim for analysis in find_analyses() for claim in analysis.claims if claim.checkable == "yes"]
+    claims = [claim for analysis in runnable()[0] for claim in analysis.claims if claim.checkable == "yes"]
     lacking = [(claim.game, [need for need in claim.needs if (claim.game, need) not in usable]) for claim in claims]
     print(
         f"\n{sum(not needs for _, needs in lacking)} of {len(claims)} checks have every kind of input that they need."

@@ -2,10 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 
-from workbench.catalogue import Analysis, find_analyses
+from workbench.catalogue import Analysis
 from workbench.claims.values import counted
+from workbench.errors import UsageError
 from workbench.manifests import load_manifest, manifest_files
 from workbench.reports.terminal import columns
+from workbench.runner.jobs import read_notebook, runnable
+from workbench.runner.parameters import declared_parameters
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -13,20 +16,24 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    analyses = find_analyses(options.analyses)
+    analyses, faults = runnable(options.analyses)
     if options.analyses:
         print("\n\n".join(map(_details, analyses)))
         return 0
     rows = [(a.name, counted(len({claim.id for claim in a.claims}), "claim"), a.title) for a in analyses]
-    sets = [(name, load_manifest(name).description) for name in manifest_files()]
-    print("Analyses", *columns(rows), "", "Data sets (--data)", *columns(sets), sep="\n")
+    sets = [(name, _description(name)) for name in sorted(manifest_files())]
+    print("Analyses", *columns(rows), *faults, "", "Data sets (--data)", *columns(sets), sep="\n")
     return 0
 
 
-def _details(analysis: Analysis) -> str:
-    from workbench.runner.jobs import read_notebook
-    from workbench.runner.parameters import declared_parameters
+def _description(manifest: str) -> str:
+    try:
+        return load_manifest(manifest).description
+    except UsageError as error:
+        return str(error)
 
+
+def _details(analysis: Analysis) -> str:
     lines = [f"{analysis.name}: {analysis.title}", analysis.summary]
     for parameter in declared_parameters(read_notebook(analysis), analysis.notebook).values():
         lines.append(f"  -p {parameter.name}: {parameter.kind} = {parameter.default!r}")

@@ -52,10 +52,10 @@ def chosen_data(options: Namespace) -> DataSet:
     return select_data(options.data, given_folders(options))
 
 
-def chosen_jobs(options: Namespace) -> tuple[list[Job], DataSet]:
-    from workbench.catalogue import find_analyses
-    from workbench.runner.jobs import plan
+def chosen_jobs(options: Namespace) -> tuple[list[Job], DataSet, list[str]]:
+    """The jobs, their data, and the faults of analyses that were left out."""
+    from workbench.runner.jobs import plan, runnable
 
-    analyses = find_analyses(options.analyses)
+    analyses, faults = runnable(options.analyses)
     dataset = chosen_data(options)
-    return plan(analyses, dataset, options.settings), dataset
+    return plan(analyses, dataset, options.settings), dataset, faults

@@ -22,16 +22,16 @@ def run(options: Namespace) -> int:
 
     if options.workers is not None and options.workers < 1:
         raise UsageError("--workers must be at least 1")
-    jobs, dataset = chosen_jobs(options)
+    jobs, dataset, faults = chosen_jobs(options)
     out = options.out or Path("runs", dataset.name)
-    finished = run_jobs(jobs, dataset, out, force=options.force, workers=options.workers, tell=_progress)
+    finished = run_jobs(jobs, dataset, out, faults=faults, force=options.force, workers=options.workers, tell=_progress)
     print(f"\n{summary(finished.results)}\n")
     if finished.earlier:
         print(f"The earlier run is now in {finished.earlier}")
     print(f"Report: {(out / 'report.html').resolve()}")
     failing = {"error", "refuted", "differs"} if options.strict else {"error"}
     cell_failed = any(analysis["problems"] for analysis in finished.results["analyses"])
-    return int(cell_failed or any(claim["verdict"] in failing for claim in finished.results["claims"]))
+    return int(bool(faults) or cell_failed or any(claim["verdict"] in failing for claim in finished.results["claims"]))
 
 
 def _progress(line: str) -> None:

@@ -15,11 +15,11 @@ def run(options: Namespace) -> int:
     from workbench.reports.terminal import columns
     from workbench.runner.store import Store
 
-    jobs, dataset = chosen_jobs(options)
+    jobs, dataset, faults = chosen_jobs(options)
     store = Store(Data(dataset))
     reasons = {job.analysis.name: store.recall(job)[1] for job in jobs}
     rows = [(name, "stale" if why else "up to date", first_few(why, "; ")) for name, why in reasons.items()]
-    print(*columns(rows), sep="\n")
+    print(*columns(rows), *faults, sep="\n")
     print(f"\n{sum(map(bool, reasons.values()))} of {len(jobs)} analyses would run on {dataset.name}.")
     if dataset.changed:
         print(f"Inputs that differ from the manifest's record ({len(dataset.changed)}): {first_few(dataset.changed)}")

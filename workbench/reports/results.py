@@ -68,6 +68,7 @@ def warnings_of(run: Run) -> list[str]:
         warnings.append(f"Inputs that differ from the manifest's record ({len(changed)}): {first_few(changed)}.")
     if unreadable := sorted({reason for claim in run["claims"] for reason in claim["unreadable"]}):
         warnings.append(f"Inputs left out ({len(unreadable)}): {first_few(unreadable, '; ')}.")
+    warnings += run["left_out"]
     for analysis in run["analyses"]:
         if not analysis["packaged"]:
             warnings.append(f"{analysis['name']} is the author's own or edited analysis, not a packaged one.")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from workbench.catalogue import Analysis
+from workbench.catalogue import Analysis, analysis_folders, find_analyses, load_analysis
 from workbench.claims.judge import Result
 from workbench.errors import UsageError
 from workbench.locations import bundled
@@ -46,6 +46,21 @@ class Outcome:
     @property
     def failed(self) -> bool:
         return bool(self.problems) or any(result["verdict"] == "error" for result in self.results)
+
+
+def runnable(names: Sequence[str] = ()) -> tuple[list[Analysis], list[str]]:
+    """The analyses named. With no name, all that can be read, and what is wrong with each of the others."""
+    if names:
+        return find_analyses(names), []
+    analyses, faults = [], []
+    for name, folder in analysis_folders().items():
+        try:
+            analysis = load_analysis(folder)
+            declared_parameters(read_notebook(analysis), analysis.notebook)
+            analyses.append(analysis)
+        except UsageError as error:
+            faults.append(f"Left out {str(error).replace(str(folder.resolve()), f'analyses/{name}')}")
+    return analyses, faults
 
 
 def plan(analyses: Sequence[Analysis], dataset: DataSet, settings: Sequence[str] = ()) -> list[Job]:

@@ -12,7 +12,7 @@ from typing import Any
 
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
-from jupyter_core.utils import run_sync
+from jupyter_core.utils import ensure_event_loop, run_sync
 
 from workbench.errors import WorkbenchError
 from workbench.runner.inside import EXCHANGE
@@ -40,6 +40,7 @@ class Kernel:
         self._killed = False
 
     def start(self) -> None:
+        ensure_event_loop(prefer_selector_loop=True)  # ZeroMQ cannot use Windows' default loop
         for attempt in range(1, START_TRIES + 1):
             try:
                 return run_sync(self._start)()

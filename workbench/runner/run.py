@@ -28,6 +28,7 @@ def run(
     dataset: DataSet,
     out: Path,
     *,
+    faults: Sequence[str] = (),
     force: bool = False,
     workers: int | None = None,
     tell: Callable[[str], None] = print,
@@ -35,7 +36,7 @@ def run(
     folder.check_destination(out, dataset)
     data = Data(dataset)
     outcomes = _outcomes(jobs, Store(data), force, workers, tell)
-    results = _results(jobs, outcomes, describe(data))
+    results = _results(jobs, outcomes, describe(data), faults)
     pages = [f"executed/{name}.{ending}" for name in outcomes for ending in ("html", "ipynb")]
     plots = [plot["file"] for claim in results["claims"] for plot in claim["plots"]]
     if folder.holds_run(out, results["digest"], ["report.html", "report.md", *pages, *plots]):
@@ -70,7 +71,7 @@ def _outcomes(
     return outcomes
 
 
-def _results(jobs: Sequence[Job], outcomes: dict[str, Outcome], data: dict[str, Any]) -> Run:
+def _results(jobs: Sequence[Job], outcomes: dict[str, Outcome], data: dict[str, Any], faults: Sequence[str]) -> Run:
     claims, input_sets = [], {}
     for job in jobs:
         for result in outcomes[job.analysis.name].results:
@@ -94,7 +95,8 @@ def _results(jobs: Sequence[Job], outcomes: dict[str, Outcome], data: dict[str, 
         }
         for job in jobs
     ]
-    content = {"data": data, "versions": versions(), "analyses": analyses, "claims": claims, "input_sets": input_sets}
+    content = {"data": data, "versions": versions(), "analyses": analyses, "left_out": list(faults)}
+    content |= {"claims": claims, "input_sets": input_sets}
     created = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     return {"format": FORMAT, "tool": "souls-workbench", "created": created, "digest": _digest(content), **content}
 
