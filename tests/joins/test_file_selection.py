@@ -1,6 +1,6 @@
 import pandas as pd
 import pytest
-from in_process import demo_variant
+from in_process import corpus_data, demo_variant
 
 import workbench as wb
 from workbench.errors import UsageError
@@ -60,3 +60,10 @@ def test_a_path_list_names_files_that_a_partial_folder_lacks(corpus):
     found = selection.look_up(listed, pd.Series(["m10_00_0000", "m45_01_0000", "m10_00_0700"]))
     assert (found.here.tolist(), found.listed.tolist()) == ([True, False, False], [True, True, False])
     assert selection.map_stem(wb.open_game(corpus / "elden-ring", "elden-ring"), "m19_70_00_00") == "m19_70"
+
+
+def test_files_that_the_path_list_lacks_are_named(corpus):
+    games = corpus_data(corpus).games
+    assert selection.unlisted_note(games["elden-ring"]).endswith("perhaps a mod's: m30_00_0600, m30_00_0700.")
+    assert selection.unlisted_note(games["sekiro"]) == ""
+    assert selection.unlisted_note(wb.open_game(corpus / "elden-ring", "elden-ring")) == ""

@@ -63,6 +63,16 @@ def names_listed(game: Game, pattern: str = MAP_FILES) -> set[str]:
     return set(map(bare_name, [*listed, *game.present(pattern)]))
 
 
+def unlisted_note(game: Game, pattern: str = FILES) -> str:
+    """A sentence on the files here that `Game.listed` lacks, such as a mod's. Empty with none, or with no list."""
+    try:
+        unlisted = sorted(map(bare_name, set(game.present(pattern)).difference(game.listed(pattern))))
+    except MissingInput:
+        return ""
+    names = ", ".join(unlisted[:5]) + ", ..." * (len(unlisted) > 5)
+    return names and f"Counted here, but not on the list of the game's files, so perhaps a mod's: {names}."
+
+
 def listed_ids(game: Game, pattern: str = FILES) -> pd.DataFrame:
     """The `stem`, `id`, `layer` and `file` of each numbered name, for claims about names alone.
 

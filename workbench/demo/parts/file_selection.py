@@ -98,8 +98,9 @@ def _params(world: World) -> None:
     if world.breaks("file-selection.decimal-map-keys"):
         for area in range(10, 30):
             defaults.set(area << 24, WeatherCreateAssetLimitId=-1)
-    for name in ("CutsceneGparamTimeParam", "CutsceneGparamWeatherParam"):
-        for stem in ("m10_00", "m10_01"):
-            params.param(name, Layout(name, 8, ())).set(
-                key(stem) + 10 * world.breaks("file-selection.cutscene-map-keys")
-            )
+    cutscene = 10 * world.breaks("file-selection.cutscene-map-keys")
+    for stem in ("m10_00", "m10_01"):
+        if cutscene:
+            world.gparam("elden-ring", f"s{stem[1:]}_{cutscene:04}")
+        for name in ("CutsceneGparamTimeParam", "CutsceneGparamWeatherParam"):
+            params.param(name, Layout(name, 8, ())).set(key(stem) + cutscene)

@@ -30,7 +30,7 @@ def plant(world: World) -> None:
             data[0x34] = 1  # one record in the room of two
         world.files[game, "/param/drawparam/samples.gparam.dcx"] = bytes(data)
     world.gparam("elden-ring", "m60_00_0000")
-    world.gparam("elden-ring", "m10_00_0000").offset = 7.0 if world.breaks("gparam-format.axis-offset-word") else 6.5
+    world.gparam("elden-ring", "m10_00_0000").offset = 4.5 if world.breaks("gparam-format.axis-offset-word") else 6.5
     for name in ("m11_01_0000", "m11_01_0020"):
         world.gparam("sekiro", name)
 

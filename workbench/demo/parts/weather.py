@@ -104,8 +104,6 @@ def _sky_assets(world: World) -> None:
     rows.show(61000099, 0, [CLEAR_SKY], ash=2, limit=50)
     if world.breaks("weather.replace-layout"):
         rows.show(10000099, 1, [96999])
-    if world.breaks("weather.rows-name-sky-maps"):
-        rows.show(10000098, 0, [CLOUD_SHELL])
 
 
 def _created_assets(world: World) -> None:
