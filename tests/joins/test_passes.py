@@ -116,8 +116,51 @@ def test_a_mismatch_that_may_be_our_guess_is_undecided(tmp_path, sketches):
     large, small = sketches["elden-ring-whole"], sketches["elden-ring-whole-small"]
     large.find("M[Water]*")[0].names["ps"] = "M[PlacidLake]_FwdSdw"
     large.find("P[Skin]*")[0].names["ps"] = "P[Body]_Gbuf"
-    small.find("GXLightOrganize8")[0].binding("u0")["size"] += 4
+    lists = small.find("GXLightOrganize8")[0].binding("u1")
+    lists["after"] = lists["after"][12:336] + lists["after"][:12] + lists["after"][336:]  # 28 records, turned by one
+    sketches["sekiro-whole-small"].find("GXLightOrganize16")[0].binding("u0")["size"] += 4
     found = results(tmp_path, sketches)
-    for claim in ("ssr-needs-water", "stencil-object-kinds", "tile-list-sizes"):
+    for claim in ("ssr-needs-water", "stencil-object-kinds", "tile-counts-word"):
         assert found[claim, "elden-ring"]["verdict"] == "undecided", claim
+    assert found["tile-size", "sekiro"]["verdict"] == "undecided"
     assert faults(found) == {}
+
+
+def beside(sketch, program, step, name, targets=(), depth=None, **state):
+    """Draw just before or after a program."""
+    into = {"targets": [sketch.resources[key] for key in targets], "depth": sketch.resources.get(depth)}
+    return sketch.draw(sketch.find(program)[0].order + step, name, **into, **state)
+
+
+def test_fog_and_sky_in_the_other_order_and_a_third_output_format_only_move_figures(tmp_path, sketches):
+    for name, sky, step in [("sekiro-whole", "M[Moon]*", 0.5), ("elden-ring-whole", "M[Clouds9]*", -0.5)]:
+        sketches[name].find("*_SceneComposite")[0].order = sketches[name].find(sky)[0].order + step
+    sketches["elden-ring-whole"].resources["picture"].description["format"] = "R16G16B16A16_FLOAT"
+    found = results(tmp_path, sketches)
+    assert faults(found) == {}
+    for game in ("elden-ring", "sekiro"):
+        assert found["shared-order", game]["verdict"] == "holds"
+        assert found["fog-sky-order", game]["figures"][0]["found"] == ["fog", "sky"]
+
+
+def test_other_views_variants_and_programs_that_the_page_never_names_move_no_verdict(tmp_path, sketches):
+    sound = results(tmp_path / "sound", sketches)
+    gbuffer = ["g0", "g1", "g2", "g3"]
+    stores = {"stencil_test": True, "stencil_pass": "Replace", "stencil_write_mask": 255, "count": 900}
+    for sketch in sketches.values():
+        size = [sketch.resources["g0"].description[side] for side in ("width", "height")]
+        sketch.texture("mirror", "R11G11B10_FLOAT", *size)
+        for name in ("mirror-depth", "depth-copy"):
+            sketch.texture(name, "D32_FLOAT", *size)
+        beside(sketch, "*_Depth", -2, "M[Stone]_Gbuf", gbuffer, "mirror-depth", stencil_ref=0, **stores)
+        beside(sketch, "*_Depth", -1, passes.SKY[sketch.game][:-1] + "_Fwd", ["mirror"], "mirror-depth", count=900)
+        beside(sketch, "M[Moss]*", 0.1, "M[AMSN][Mb2]_Skin_Gbuf", gbuffer, "depth", stencil_ref=16, **stores)
+        beside(sketch, "M[Moss]*", 0.2, "Decal", gbuffer, "depth", stencil_ref=1, **stores | {"stencil_write_mask": 1})
+        beside(sketch, passes.CASCADES, -0.5, "CopyDepth", [], "depth-copy")
+        sketch.find(passes.CASCADES)[0].bind("t1", sketch.resources["depth-copy"])
+        beside(sketch, passes.CASCADES, 0.5, "SampleBilateralDepthBlurTwo", ["mirror"])
+        beside(sketch, passes.SUN, -0.5, "GXLightCapsule", ["scene", "light"], blend=("One", "One"))
+        beside(sketch, "GXLightComposite", 0.1, "GXLightComposite[Hair]", ["scene"], count=900, stencil_ref=0)
+        beside(sketch, "GXFfx*", -0.5, "DepthScale2x2OutputDepth", [], "depth-copy", count=900)
+    busy = results(tmp_path / "busy", sketches)
+    assert {key: busy[key]["reason"] for key in sound if busy[key]["verdict"] != sound[key]["verdict"]} == {}

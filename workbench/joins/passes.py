@@ -44,7 +44,7 @@ PASSES = {
     19: Pass("Tone map", "ToneMap_TabledToneMapLUT* ToneMap_PostOETF*"),
     20: Pass("Interface", "GXSimple_BlendUI*"),
 }
-SHADOWS, GBUFFER, COMPOSITE, FOG, FORWARD, MOTION, TONE_MAP, INTERFACE = 1, 2, 10, 11, 12, 14, 19, 20
+SHADOWS, GBUFFER, COMPOSITE, FOG, FORWARD, EFFECTS, MOTION, TONE_MAP, INTERFACE = 1, 2, 10, 11, 12, 13, 14, 19, 20
 GBUFFER_TARGETS = 4  # the fewest colour targets that a draw into the G-buffer binds
 AMBIENT, SUN, POINT_LIGHT = (
     "GXLightDeferredAOWithSsr*",
@@ -86,7 +86,7 @@ def _is_whole(frame: Frame) -> bool:
     composites = running(frame, "GXLightComposite*")
     if not composites or not running(frame, "ToneMap_TabledToneMapLUT*"):
         return False
-    surfaces = in_pass(frame, GBUFFER).index
+    surfaces = pass_events(frame).query("opaque").index
     second_scene = ((surfaces > composites[0]) & (surfaces < composites[-1])).any()  # such as a menu's preview
     return len(surfaces) > 0 and not second_scene and not frame.graph.empty
 
@@ -107,7 +107,8 @@ def pass_events(frame: Frame) -> pd.DataFrame:
     """The draws and dispatches of `frame.events`, with their `pass`, or 0 for none.
 
     The renderer's own programs are known by name (`by_name`). The scene's draws are known by their targets and their
-    place in the frame, never by a format or a size, which claims are about.
+    place in the frame, never by a format or a size, which claims are about. `opaque` marks draws into any G-buffer.
+    The main view (`in_view`) is the depth buffer that most of those use: a reflection's draws are in no pass.
     """
     events = frame.events.query("kind in ('draw', 'dispatch')")
     number = pd.Series(0, events.index)
@@ -119,14 +120,16 @@ def pass_events(frame: Frame) -> pd.DataFrame:
     depths = frame.bindings.query("role == 'depth' and bound").groupby("event")["resource"].first()
     depth = depths.reindex(events.index)
     opaque = scene & (targets >= GBUFFER_TARGETS) & depth.notna()
-    on_scene_depth = depth.isin(depth[opaque])
+    on_scene_depth = depth.isin(depth[opaque].value_counts().index[:1])
+    full_screen = events["count"].isin([3, 4])
     lit, moved, mapped = (position[number == key] for key in (COMPOSITE, MOTION, TONE_MAP))
     lit = lit[lit.isin(running(frame, "GXLightComposite*"))]
     number[scene & (position > mapped.max())] = INTERFACE
     number[scene & on_scene_depth & position.between(lit.min(), pd.concat([moved, mapped]).min())] = FORWARD
-    number[scene & (targets == 0) & depth.notna() & ~on_scene_depth & (position < lit.max())] = SHADOWS
-    number[opaque] = GBUFFER
-    return events.assign(**{"pass": number, "by_name": by_name})
+    depth_only = scene & (targets == 0) & depth.notna() & ~full_screen
+    number[depth_only & ~depth.isin(depth[opaque]) & (position < lit.max())] = SHADOWS
+    number[opaque & on_scene_depth] = GBUFFER
+    return events.assign(**{"pass": number, "by_name": by_name, "opaque": opaque, "in_view": on_scene_depth})
 
 
 def in_pass(frame: Frame, *numbers: int) -> pd.DataFrame:
@@ -143,22 +146,32 @@ def view_size(frame: Frame) -> tuple[int, int]:
 def sky_draws(frame: Frame) -> list[int]:
     """The forward draws of Sekiro's dome or Elden Ring's cloud shell."""
     events = pass_events(frame).loc[running(frame, SKY[frame.game])]
-    on_screen = (events["width"] == view_size(frame)[0]) & (events["targets"].map(len) > 0)
-    return events.index[on_screen & (events["pass"] != GBUFFER)].tolist()
+    coloured = events["in_view"] & (events["targets"].map(len) > 0) & ~events["opaque"]
+    return events.index[coloured & ~events.index.isin(running(frame, "*_Gbuf*"))].tolist()
+
+
+def particle_step(frame: Frame) -> list[int]:
+    """The draw, if any, that brings half-size particles into the picture. Other passes may use its program too."""
+    lit = running(frame, "GXLightComposite*")[0]
+    uses = [event for event in running(frame, "*SampleBilateralDepthBlurTwo*") if event > lit]
+    motion = in_pass(frame, MOTION).index.min()
+    return [event for event in uses if event < motion][-1:] or uses[:1]
 
 
 @remembered
 def landmarks(frame: Frame) -> pd.Series:
-    """The event that says where each pass runs, for the passes that do, in the order that the page gives the game.
+    """The event that says where each pass runs, for the passes that do, in the page's order.
 
-    Other events of a pass may lie elsewhere: a fill, a depth prepass or a cube's blend is not held to the order.
+    Fog and sky come in the frame's own order, which a setting of the fog may choose. Other events of a pass may lie
+    elsewhere: a fill, a depth prepass, a cube's blend or a local light's shadow is not held to the order.
     """
+    found = {key: running(frame, *PASSES[key].programs.split()[:1]) for key in PASSES}
+    found[SHADOWS] = in_pass(frame, SHADOWS).index.tolist() if running(frame, CASCADES) else []
+    found |= {GBUFFER: in_pass(frame, GBUFFER).index.tolist(), FORWARD: sky_draws(frame), EFFECTS: particle_step(frame)}
     order = list(PASSES)
-    if frame.game == "elden-ring":
+    if found[FORWARD] < found[FOG]:
         order.insert(order.index(FOG), order.pop(order.index(FORWARD)))
-    found = {key: running(frame, *PASSES[key].programs.split()[:1]) for key in order}
-    found |= {key: in_pass(frame, key).index.tolist() for key in (SHADOWS, GBUFFER)} | {FORWARD: sky_draws(frame)}
-    return pd.Series({key: events[0] for key, events in found.items() if events}, dtype=int)
+    return pd.Series({key: found[key][0] for key in order if found[key]}, dtype=int)
 
 
 def first_uses(frame: Frame, programs: Sequence[str]) -> pd.Series:
@@ -167,7 +180,10 @@ def first_uses(frame: Frame, programs: Sequence[str]) -> pd.Series:
 
 
 def neighbours(frames: Frames, positions: Callable[[Frame], pd.Series]) -> pd.DataFrame:
-    """One row per frame and pair of steps that should follow each other, with whether they do (`in_order`)."""
+    """One row per frame and pair of steps that should follow each other, with whether they do (`in_order`).
+
+    Two programs with the same bytes share their events, and so cannot be put in order.
+    """
 
     def pairs(frame: Frame) -> pd.DataFrame:
         found = positions(frame)
@@ -175,7 +191,8 @@ def neighbours(frames: Frames, positions: Callable[[Frame], pd.Series]) -> pd.Da
         return pd.DataFrame({"earlier": steps[:-1], "later": steps[1:], "at": events[:-1], "then_at": events[1:]})
 
     table = frames.table(pairs)
-    return table.assign(in_order=table["at"] < table["then_at"])
+    in_order = (table["at"] < table["then_at"]).astype("boolean")
+    return table.assign(in_order=in_order.mask(table["at"] == table["then_at"]))
 
 
 @remembered

@@ -26,7 +26,7 @@ def plant(world: World) -> None:
     frames = world.planted(frame_passes.plant)
     for frame in frames.values():
         _stencil(frame, breaks)
-        if breaks("tile-list-sizes"):
+        if breaks("tile-size"):
             frame.find("GXLightOrganize*")[0].binding("u0")["size"] -= 100 * (
                 frame.resources["g0"].description["width"] > 1280
             )

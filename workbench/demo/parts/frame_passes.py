@@ -184,7 +184,6 @@ CHANGES: dict[str, dict[str, dict[str, Any]]] = {
     "depth-reduction": {"depth/2": {"width": 30}},
     "ambient-occlusion": {"ao": {"width": 30}},
     "tone-chain": {"curve": {"width": 256}},
-    "output-format": {"picture": {"format": "R16G16B16A16_FLOAT"}},
 }
 
 
@@ -276,8 +275,6 @@ def _break_rules(world: World, frame: FrameSketch) -> None:
     for claim, changes in CHANGES.items():
         for name, change in changes.items() if world.breaks(f"frame-passes.{claim}") else ():
             frame.resources[name].description.update(change)
-    if world.breaks("frame-passes.fog-sky-order"):
-        move("M[Clouds9]*", "GXFogVolume*") if frame.find("M[Clouds9]*") else move("*_SceneComposite", "M[Moon]")
     for event in frame.find("GXSsrTexDownScale")[1:2] if world.breaks("frame-passes.reflections") else ():
         event.binding("o0")["mip"] = 5
     for event in frame.find("M[Water]*") if world.breaks("frame-passes.ssr-needs-water") else ():
