@@ -129,7 +129,7 @@ class Catalogue:
         unlisted = [name for name in loose if name not in names and self.source_of(name) is self.loose]
         # A list that lacks files which are here is of another build. It can show a gap, but not that there is none.
         trusted = (needed or names) and not (unlisted and names.issubset(loose))
-        scope = f"the path lists are of another build: they lack {len(unlisted):,} of these files"
+        scope = f"the path lists lack {len(unlisted):,} of these files, which may be of another build or a mod"
         return Census(sorted(names), "path list" if trusted else "", scope if unlisted and needed else "")
 
     def _expansion_may_match(self, pattern: str) -> bool:
