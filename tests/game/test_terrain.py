@@ -178,6 +178,15 @@ def test_what_gives_no_triangles_is_counted_and_reported(world, opened):
     assert field.undecoded["hknpBoxShape"] == 1 and not field.complete and "hknpBoxShape" in gaps[0]
 
 
+def test_a_lenient_field_has_a_gap_only_where_a_tile_gave_nothing(world, opened):
+    havok.add_collision(world, SMALL, replace(plate(0), shape="box"), number=1)
+    havok.add_collision(world, "m60_43_37_00", replace(plate(0), shape="box"))
+    with pytest.warns(UserWarning, match="no triangles"):
+        field, gaps = field_and_gaps(opened(), lenient=True)
+    assert field.undecoded == {"hknpBoxShape": 2} and not field.complete
+    assert len(gaps) == 1 and "h60_43_37_00" in gaps[0]
+
+
 def test_a_saved_field_reads_back_and_is_never_replaced(opened, tmp_path):
     field, _ = field_and_gaps(opened())
     assert save_height_field(field, tmp_path / "own") == tmp_path / f"own/map/m60/{FAR}/{FAR}.heights.npz"

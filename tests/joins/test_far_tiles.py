@@ -12,6 +12,7 @@ import workbench as wb
 from workbench.datasets import Data, DataSet, GameFolder
 from workbench.demo.build import dataset_in, write_demo
 from workbench.demo.parts import far_tiles as planted
+from workbench.demo.writers import havok
 from workbench.demo.writers.archive import pack
 from workbench.errors import MissingInput, UsageError
 from workbench.joins.far_tile_fits import baselines, fit, leads
@@ -158,6 +159,40 @@ def test_a_folder_that_lacks_terrain_or_a_package_settles_no_fit(folder, tmp_pat
     results = analysed(dataset_in(tmp_path / "partial"))
     assert not {"refuted", "error"} & {result["verdict"] for result in results.values()}
     assert {results[name]["verdict"] for name in ("vertical-fit", "span", "stack-order")} <= {"undecided", "not-run"}
+
+
+def with_extra_collision(monkeypatch, folder, body, broken=(), **part):
+    def plant(world, first=planted.plant):
+        first(world)
+        havok.add_collision(world, "m60_33_41_00", body, number=51, **part)
+
+    monkeypatch.setattr(planted, "plant", plant)
+    write_demo(folder, broken, ["far_tiles"])
+    return folder
+
+
+def test_a_kill_plane_is_not_ground(monkeypatch, tmp_path, sites):
+    plane = havok.grid_mesh(np.full((2, 2), 990.0), 256)
+    folder = with_extra_collision(monkeypatch, tmp_path, plane, patch={"type_data": {0: b"\x0f"}})
+    np.testing.assert_array_equal(opened(folder).site(M60[0]).ground, sites[M60[0]].ground)
+    assert np.nanmax(opened(folder, hit_filters=None).site(M60[0]).ground) == pytest.approx(990)
+
+
+def test_a_shape_that_cannot_be_decoded_lets_a_rule_pass_but_not_refute(monkeypatch, tmp_path):
+    box = replace(havok.grid_mesh(np.zeros((2, 2)), 8), shape="box")
+    results = analysed(dataset_in(with_extra_collision(monkeypatch, tmp_path, box, ["far-tiles.span"])))
+    assert [results[name]["verdict"] for name in ("vertical-fit", "stack-order")] == ["holds", "holds"]
+    assert any("cannot be decoded" in text for text in results["vertical-fit"]["assumed"])
+    assert "refuted" not in {result["verdict"] for result in results.values()}
+    assert "shapes which cannot be decoded" in results["span"]["reason"]
+
+
+@pytest.mark.parametrize("misread", [np.reciprocal, lambda light: light[::-1, :, ::-1].transpose(2, 1, 0)])
+def test_volumes_that_we_misread_refute_nothing_that_rests_on_the_fit(monkeypatch, tmp_path, misread):
+    monkeypatch.setattr(planted, "_light", lambda *given, light=planted._light: misread(light(*given) + 0.25))
+    results = analysed(dataset_in(write(tmp_path)))
+    resting = {name: result["verdict"] for name, result in results.items() if result["fits"] and name != "orientation"}
+    assert len(resting) > 8 and not {"refuted", "error", "holds"} & set(resting.values())
 
 
 def test_the_real_sky_map_stores_one_placement_for_every_tile(elden_ring):

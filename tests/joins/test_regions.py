@@ -74,6 +74,15 @@ def test_a_frame_that_names_no_map_is_placed_by_its_boxes_and_reads_only_that_ma
     assert any("mapstudio" in fact.pattern and not fact.complete for fact in facts if isinstance(fact, Population))
 
 
+def test_a_match_to_the_twin_boxes_of_another_map_binds_no_group(world, opened):
+    for number, box in stormveil.BOXES.items():
+        world.layout("elden-ring", "m10_01_00_00").add_box(number + 1, *box[:3])
+    world.layout("elden-ring", regions.STORMVEIL).regions.pop()  # so the twin explains more draws
+    frames, game = opened(world)
+    assert set(regions.drawn_boxes(frames, game)["map"].dropna()) == {"m10_01_00_00"}
+    assert regions.bound_groups(frames, game).empty
+
+
 def test_missing_packages_are_named(world, opened):
     world.files = {key: file for key, file in world.files.items() if "envmap" not in key[1]}
     with pytest.raises(MissingInput, match="m10_00_00_00"):

@@ -29,7 +29,9 @@ class _Part(NamedTuple):
 
 
 class Collision(Install):
-    def collision_mesh(self, map: str, *, detail: str = "h", hit_filters: Collection[int] | None = None) -> Mesh:
+    def collision_mesh(
+        self, map: str, *, detail: str = "h", hit_filters: Collection[int] | None = None, lenient: bool = False
+    ) -> Mesh:
         """The collision that a map's layout places: `vertices` in metres in the map's frame, and `triangles`.
 
         `detail` is the binder's first letter, "h" or "l". `hit_filters` keeps only the parts of some kinds, such as
@@ -38,7 +40,8 @@ class Collision(Install):
         the base game's open world places them all.
 
         Shapes that cannot be decoded, and parts whose mesh the binder lacks, are counted in `undecoded` and make
-        the population incomplete.
+        the population incomplete. With `lenient` they do so only if nothing else gave a triangle, and the caller
+        answers for what was left out.
         """
         map = map.lower()
         header, body = self._binder_paths(map, detail)
@@ -46,7 +49,7 @@ class Collision(Install):
         parts = self._collision_parts(map, hit_filters)
         with naming(f"{self.name}{body}"):
             mesh = _placed(binder.read_split_binder(*files), parts)
-        if mesh.undecoded:
+        if mesh.undecoded and not (lenient and len(mesh.triangles)):
             found = ", ".join(f"{count} x {shape}" for shape, count in sorted(mesh.undecoded.items()))
             self.refuse(body, UnsupportedFormat(f"{self.name}{body}: no triangles for {found}"))
         return mesh

@@ -37,7 +37,13 @@ class _Patch(NamedTuple):
 
 class Terrain(Collision):
     def height_field(
-        self, far_tile: str, *, cell: float = 2.0, detail: str = "h", hit_filters: Collection[int] | None = None
+        self,
+        far_tile: str,
+        *,
+        cell: float = 2.0,
+        detail: str = "h",
+        hit_filters: Collection[int] | None = None,
+        lenient: bool = False,
     ) -> xr.Dataset:
         """The highest collision surface over a far tile's 16 small tiles and the ring around them.
 
@@ -61,12 +67,13 @@ class Terrain(Collision):
             raise UsageError(f"cell must divide a small tile's 256 m into 2 to 512 parts, as 2 does; found {cell}")
         filters = None if hit_filters is None else frozenset(hit_filters)
         with evidence.recording() as facts:
-            patches = self._patches(tile, round(SMALL_TILE_METRES / cell), detail, filters)
+            patches = self._patches(tile, round(SMALL_TILE_METRES / cell), detail, filters, lenient)
         field = _mosaic(patches, round(SMALL_TILE_METRES / cell))
         centres = (np.arange(len(field.height)) + 0.5) * cell - ACROSS * SMALL_TILE_METRES / 2
         complete = all(fact.complete for fact in facts if isinstance(fact, Population))
         complete &= not any(isinstance(fact, Refusal) for fact in facts)
         undecoded = dict(sum((patch.undecoded for patch in patches.values()), Counter[str]()))
+        complete &= not undecoded
         arrays = {"x": centres, "z": centres, **field._asdict()}
         return _dataset(tile, arrays, source="collision", complete=complete, undecoded=undecoded)
 
@@ -78,7 +85,9 @@ class Terrain(Collision):
             self.refuse(path, FormatError(f"{self.name}{path}: part of the terrain, missing when this file was made"))
         return _dataset(tile, arrays, source="ready file", complete=complete, undecoded={})
 
-    def _patches(self, far: Tile, cells: int, detail: str, filters: HitFilters) -> dict[tuple[int, int], _Patch]:
+    def _patches(
+        self, far: Tile, cells: int, detail: str, filters: HitFilters, lenient: bool
+    ) -> dict[tuple[int, int], _Patch]:
         """The small tiles that can be read, by their row and column."""
         patches, failures, gaps = {}, [], []
         for row, tiles in enumerate(far.small_tiles(ring=1)):
@@ -93,7 +102,7 @@ class Terrain(Collision):
                     self.refuse(body, FormatError(f"{self.name}{body}: expected both halves of a binder, found one"))
                     continue
                 try:
-                    patches[row, column] = self._patch(map, cells, detail, filters)
+                    patches[row, column] = self._patch(map, cells, detail, filters, lenient)
                 except FormatError as error:
                     failures.append(error)
                     self.refuse(body, error)
@@ -113,8 +122,8 @@ class Terrain(Collision):
         return name if any(self._is_here(path) or self._game_has(path) for path in paths) else tile.name
 
     @remembered
-    def _patch(self, map: str, cells: int, detail: str, filters: HitFilters) -> _Patch:
-        mesh = self.collision_mesh(map, detail=detail, hit_filters=filters)
+    def _patch(self, map: str, cells: int, detail: str, filters: HitFilters, lenient: bool) -> _Patch:
+        mesh = self.collision_mesh(map, detail=detail, hit_filters=filters, lenient=lenient)
         steps = np.arange(-(ACROSS - 1) * cells, ACROSS * cells)
         centres = ((steps + 0.5) / cells - 0.5) * SMALL_TILE_METRES
         low, high = mesh.vertices.min(axis=0, initial=0), mesh.vertices.max(axis=0, initial=0)

@@ -21,13 +21,15 @@ if TYPE_CHECKING:
 FAR_MAPS = "m6?_??_??_?2"
 SKY_MAP = "m60_00_00_99"
 FIRST_FAR_GROUP = 900
+STANDARD_COLLISION = (8,)  # the other kinds are invisible: kill planes, camera walls and the like
 SIZE = ["width", "height", "depth"]
 
 
 class FarTiles:
     """A game's far tiles in one lighting state. With no `tier`, each is read from the best one that holds volumes.
 
-    `cell` and `hit_filters` are those of `Game.height_field`.
+    `cell` and `hit_filters` are those of `Game.height_field`. The terrain is read leniently, so a check on it must
+    ask what was `undecoded`.
 
     >>> far = FarTiles(game)                                                    # doctest: +SKIP
     >>> slices(far.site("m60_11_09_02"), Placement(bottom=-105, height=1113))   # doctest: +SKIP
@@ -39,7 +41,7 @@ class FarTiles:
         state: int = 5,
         tier: str | None = None,
         cell: float = 4.0,
-        hit_filters: Collection[int] | None = None,
+        hit_filters: Collection[int] | None = STANDARD_COLLISION,
     ) -> None:
         if tier not in (None, *TIERS):
             raise UsageError(f"unknown tier {tier!r}: choose {', '.join(TIERS)}")
@@ -88,7 +90,12 @@ class FarTiles:
 
     def terrain(self, tile: str) -> "xr.Dataset":
         """The tile's `Game.height_field`."""
-        return self.game.height_field(tile, cell=self.cell, hit_filters=self.hit_filters)
+        return self.game.height_field(tile, cell=self.cell, hit_filters=self.hit_filters, lenient=True)
+
+    @remembered
+    def undecoded(self, tile: str) -> int:
+        """How many collision shapes the tile's terrain lacks, because they cannot be decoded."""
+        return sum(self.terrain(tile).undecoded.values())
 
     @remembered
     def site(self, tile: str) -> Site:

@@ -124,10 +124,15 @@ def identified_textures(frames: Frames, game: Game) -> pd.DataFrame:
 def bound_groups(frames: Frames, game: Game) -> pd.DataFrame:
     """The rows of `drawn_boxes` whose box and whose textures are both known, with `bound`: the group that they bind.
 
-    `bound` is empty where a draw's textures belong to no one group. A draw that could bind several is left out.
+    `bound` is empty where a draw's textures belong to no one group. A draw that could bind several is left out,
+    as is one whose textures are another map's: the open world repeats its boxes, so a match there may be to a twin.
     """
     boxes = drawn_boxes(frames, game).query("not ambiguous").dropna(subset="name")
-    groups = common_candidates(identified_textures(frames, game), ["frame", "event"], "groups")
+    textures = identified_textures(frames, game)
+    groups, maps = (common_candidates(textures, ["frame", "event"], column) for column in ("groups", "maps"))
+    boxes = boxes.loc[
+        [map in maps.get((frame, event), ()) for frame, event, map in boxes[["frame", "event", "map"]].to_numpy()]
+    ]
     bound = groups[groups.map(len) <= 1].map(lambda found: min(found, default=None)).astype("Int64")
     return boxes.merge(bound.rename("bound").reset_index(), on=["frame", "event"])
 

@@ -111,9 +111,9 @@ def _bottom(world: World, tile: str, level: int) -> float:
         "m61_10_10_02": world.breaks("far-tiles.m61-stack"),
     }
     level = 1 - level if is_swapped.get(tile) else level
-    gap = 300 * (world.breaks("far-tiles.stack-contiguous") and level > 0)
+    overlap = 260 * (world.breaks("far-tiles.stack-contiguous") and level > 0)
     own_height = 220 * (world.breaks("far-tiles.vertical-fit") and tile == "m60_11_09_02")
-    return BOTTOM + level * HEIGHT + gap + own_height
+    return BOTTOM + level * HEIGHT - overlap + own_height
 
 
 def _package(world: World, tile: str, tier: str) -> PackageDocument:

@@ -129,7 +129,10 @@ def grid_mesh(heights: np.ndarray, side: float = 256.0) -> Body:
 
 
 def add_collision(world: World, map: str, body: Body, *, number: int = 0, **part: Any) -> None:
-    """Give an Elden Ring map a mesh: a member of its `h` binder, and a part of its layout with these keywords."""
+    """Give an Elden Ring map a mesh: a member of its `h` binder, and a part of its layout with these keywords.
+
+    The part is standard collision, unless a `patch` says otherwise.
+    """
     stem, model = f"h{map[1:]}", f"{map[4:6]}{map[7:9]}{number:02}"
     path = f"/map/{map[:3]}/{map}/{stem}"
     header = world.document("elden-ring", f"{path}.hkxbhd", lambda: SplitHalf(BinderDocument(), is_body=False))
@@ -138,7 +141,7 @@ def add_collision(world: World, map: str, body: Body, *, number: int = 0, **part
         header.binder.add(f"{map}\\{stem}.compendium.dcx", dcx.compress(compendium()))
     header.binder.add(f"{map}\\{stem}_{model}.hkx.dcx", dcx.compress(Tagfile([body]).to_bytes()))
     layout = world.document("elden-ring", f"/map/mapstudio/{map}.msb.dcx", lambda: Layout("elden-ring"))
-    layout.add_collision(f"h{model}", **part)
+    layout.add_collision(f"h{model}", **{"patch": {"type_data": {0: b"\x08"}}} | part)
 
 
 def add_far_tile(world: World, far_tile: str, heights: np.ndarray) -> None:
