@@ -31,16 +31,16 @@ class _OwnInterpreter(AsyncKernelManager):
 
 
 class Kernel:
-    """Start, use and close it on one thread. `kill` may come from any."""
+    """Make, use and close it on one thread. `kill` may come from any."""
 
     def __init__(self) -> None:
         self.exchange = Path(tempfile.mkdtemp(prefix="wb"))
         self.manager: Any = None
         self.client: Any = None
         self._killed = False
+        self._loop = ensure_event_loop(prefer_selector_loop=True)  # ZeroMQ cannot use Windows' default loop
 
     def start(self) -> None:
-        ensure_event_loop(prefer_selector_loop=True)  # ZeroMQ cannot use Windows' default loop
         for attempt in range(1, START_TRIES + 1):
             try:
                 return run_sync(self._start)()
@@ -67,6 +67,7 @@ class Kernel:
 
     def close(self) -> None:
         self._stop()
+        self._loop.close()
         shutil.rmtree(self.exchange, ignore_errors=True)
 
     async def _start(self) -> None:

@@ -1,0 +1,37 @@
+"""Files in encrypted archives give the same results as the same files loose."""
+
+from pathlib import Path
+
+import pytest
+from in_process import run_analysis
+
+from workbench.catalogue import analysis_folders
+from workbench.claims.needs import GAMES
+from workbench.datasets import Data, DataSet, GameFolder
+from workbench.demo.build import write_demo
+from workbench.demo.writers.archive import pack
+
+
+def outcomes(games, keys, frames):
+    data = Data(DataSet("test", {game: GameFolder(str(games / game)) for game in GAMES}, frames, str(keys)))
+    return {
+        (name, *key): (result["verdict"], result["figures"], result["rules"])
+        for name in analysis_folders()
+        for key, result in run_analysis(name, data).items()
+    }
+
+
+@pytest.mark.parametrize("source", ["demo", "corpus"])
+def test_every_verdict_and_figure_is_the_same(source, request, tmp_path):
+    """An index says that its files are all, so the loose folders get the path lists of the packed ones."""
+    if source == "demo":
+        loose, frames = tmp_path / "demo", [str(tmp_path / "demo" / "frames")]
+        write_demo(loose)
+    else:
+        loose, frames = Path(request.getfixturevalue("corpus")), []
+    for game in GAMES:
+        pack(loose / game, tmp_path / "packed" / game, game, tmp_path / "keys")
+    packed = outcomes(tmp_path / "packed", tmp_path / "keys", frames)
+    assert packed == outcomes(loose, tmp_path / "keys", frames)
+    verdicts = [verdict for verdict, _, _ in packed.values()]
+    assert "holds" in verdicts and "error" not in verdicts
