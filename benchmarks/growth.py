@@ -38,5 +38,5 @@ def benchmarks(corpus):
 
 
 def grown(work, load, small, large):
-    times = best_time(lambda: load(large), 2), best_time(lambda: load(small))
+    times = best_time(lambda: load(large)), best_time(lambda: load(small))
     return Ratio(work, "a tenth of them", *times, times_as_long=12, peak_bytes=peak_bytes(lambda: load(large)))

@@ -1,6 +1,7 @@
 """Collects what a check reads, so that confidence and staleness follow from what happened and not from a promise."""
 
 import functools
+import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar
@@ -56,7 +57,7 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
     read-only.
     """
     shared: dict[Any, Any] = {}
-    is_method = function.__code__.co_varnames[:1] == ("self",)
+    is_method = list(inspect.signature(function).parameters)[:1] == ["self"]
 
     @functools.wraps(function)
     def recall(*args: P.args, **kwargs: P.kwargs) -> T:

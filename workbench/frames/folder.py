@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench import evidence
+from workbench.bulk import collector_paused
 from workbench.claims.facts import Origin, Read
 from workbench.claims.needs import GAMES
 from workbench.errors import FormatError, UnsupportedFormat, naming
@@ -73,6 +74,7 @@ class FrameFolder:
     def where(self, file: str) -> str:
         return f"frame:{self.name}/{file}"
 
+    @collector_paused()
     def json(self, file: str) -> Any:
         data, _ = self._read(file)
         with naming(self.where(file)):

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
+from workbench.bulk import collector_paused
 from workbench.evidence import remembered
 from workbench.frames import schema
 from workbench.frames.recording import register
@@ -27,6 +28,7 @@ class Part(NamedTuple):
 class Graph(Tables):
     @property
     @remembered
+    @collector_paused()
     def graph(self) -> pd.DataFrame:
         """One row per use of a resource and event that last wrote the mips and layers in use.
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import TYPE_CHECKING
 
+from workbench.bulk import collector_paused
 from workbench.errors import FormatError, UsageError, naming
 from workbench.evidence import remembered
 from workbench.frames import schema
@@ -31,6 +32,7 @@ class Tables(Recording):
         return self._event_table()
 
     @remembered
+    @collector_paused()
     def _event_table(self) -> pd.DataFrame:
         names, aliases, states, resources = self._event_names(), self._naming().names, self._states(), self._resources()
         colour, depth = self._bound("target"), self._bound("depth")
@@ -82,6 +84,7 @@ class Tables(Recording):
             self._incomplete(gap)
 
     @remembered
+    @collector_paused()
     def _bindings(self) -> pd.DataFrame:
         names, resources = self._event_names(), self._resources()
         roles = {role: self._bound(role) for role in schema.REGISTERS}

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from workbench.bulk import collector_paused
 from workbench.evidence import remembered
 from workbench.formats import gparam
 from workbench.formats.records import ranks
@@ -167,6 +168,7 @@ class DrawParameters(Install):
         return self.parse(pattern, gparam.parse)
 
     @remembered
+    @collector_paused()
     def _stored_values(self, pattern: str) -> pd.DataFrame:
         files = self._gparam_files(pattern)
         labels, stored = _field_labels(files)

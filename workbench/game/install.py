@@ -2,7 +2,7 @@
 
 import hashlib
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -18,6 +18,7 @@ from workbench.game.sources import Source, game_path, is_pattern
 
 T = TypeVar("T")
 REGULATION = "/regulation.bin"
+READ_AHEAD_BYTES = 2 << 20
 
 
 class Install:
@@ -58,11 +59,13 @@ class Install:
         """
         pattern = game_path(pattern)
         if not is_pattern(pattern):
-            return {pattern: self._parse(pattern, parser)}
+            return {pattern: self._parse(pattern, self.read(pattern), parser)}
         parsed, failures = {}, []
-        for path in with_progress(self.paths(pattern), f"{self.title} {pattern}"):
+        for path, content in self._read_ahead(with_progress(self.paths(pattern), f"{self.title} {pattern}")):
             try:
-                parsed[path] = self._parse(path, parser)
+                if isinstance(content, FormatError):
+                    raise content
+                parsed[path] = self._parse(path, content, parser)
             except FormatError as error:
                 failures.append(error)
                 self.refuse(path, error)
@@ -168,8 +171,22 @@ class Install:
             reason = str(error)
         raise MissingInput(f"{self.title}'s regulation.bin is encrypted: {reason}", "params")
 
-    def _parse(self, path: str, parser: Callable[[bytes], T]) -> T:
-        data = self.read(path)
+    def _read_ahead(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | FormatError]]:
+        """Small files are decoded in runs, since taking turns with the Kraken process file by file slows both sides."""
+        run: dict[str, bytes | FormatError] = {}
+        size = 0
+        for path in paths:
+            try:
+                run[path] = data = self.read(path)
+                size += len(data)
+            except FormatError as error:
+                run[path] = error
+            if size > READ_AHEAD_BYTES:
+                yield from run.items()
+                run, size = {}, 0
+        yield from run.items()
+
+    def _parse(self, path: str, data: bytes, parser: Callable[[bytes], T]) -> T:
         with naming(self._where(path)):
             return parser(data)
 
@@ -234,7 +251,8 @@ class Install:
             return digest_of([str(error)])
 
     def _is_unchecked(self, path: str) -> bool:
-        return bool(self.catalogue.locked(path)) and self.catalogue.source_of(path) is self.catalogue.loose
+        catalogue = self.catalogue
+        return bool(catalogue.archives and catalogue.locked(path)) and catalogue.source_of(path) is catalogue.loose
 
     def _layer(self, source: Source, path: str) -> str:
         return f"{source.label}, beside a locked archive" if self._is_unchecked(path) else source.label

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from workbench.bulk import collector_paused
 from workbench.evidence import remembered
 from workbench.formats import msb
 from workbench.game.install import Install
@@ -142,6 +143,7 @@ class Layouts(Install):
         return _entries(layouts, list(layouts.values()))
 
     @remembered
+    @collector_paused()
     def _parts(self, pattern: str) -> pd.DataFrame:
         layouts, dialect = self._layouts(pattern, msb.Layout.parts), msb.DIALECTS[self.name]
         each = list(layouts.values())

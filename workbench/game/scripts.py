@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from workbench.bulk import collector_paused
 from workbench.errors import FormatError, UsageError, naming
 from workbench.evidence import remembered
 from workbench.formats.emevd import Script, read_script
 from workbench.formats.emevd_signatures import SIGNATURES, Signature
 from workbench.game.event_parameters import EventParameters, Start
 from workbench.game.install import Install
+from workbench.game.tables import texts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,12 +29,13 @@ class Scripts(Install):
     """`script` is a name such as "common" or "m11_01_00_00", a pattern, or None for every script."""
 
     @remembered
+    @collector_paused()
     def instructions(self, script: str | None = None) -> "pd.DataFrame":
         """One row per instruction: `script`, `event`, `position` in the event, `bank`, `index`, `arguments` (bytes)."""
         import pandas as pd
 
         scripts = self._scripts(script or "*")
-        columns: Row = {"script": np.repeat(list(scripts), [len(one.event) for one in scripts.values()])}
+        columns: Row = {"script": texts(list(scripts)).repeat([len(one.event) for one in scripts.values()])}
         for name in ("event", "position", "bank", "index"):
             columns[name] = np.concatenate([getattr(one, name) for one in scripts.values()])
         return pd.DataFrame(columns | {"arguments": [data for one in scripts.values() for data in one.arguments]})

@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+import psutil
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import ensure_event_loop, run_sync
@@ -55,6 +56,14 @@ class Kernel:
         reply = run_sync(self._call)(code)
         if reply["status"] != "ok":
             raise WorkbenchError(f"the kernel failed: {reply.get('ename')}: {reply.get('evalue')}")
+
+    @property
+    def memory(self) -> int:
+        """In bytes. On Windows a virtual environment's Python is a launcher, and the kernel is its child."""
+        with contextlib.suppress(psutil.Error):
+            process = psutil.Process(self.manager.provisioner.pid)
+            return sum(each.memory_info().rss for each in (process, *process.children()))
+        return 0
 
     def kill(self) -> None:
         self._killed = True

@@ -10,6 +10,7 @@ from workbench.runner.jobs import Job, Outcome
 from workbench.runner.kernel import Kernel
 
 MAX_WORKERS = 4  # each holds its own parsed files
+MAX_KEPT_BYTES = 600 << 20  # a kernel that holds more is replaced, so that notebooks' memory does not add up
 
 Done = tuple[Job, Outcome, float]
 
@@ -76,7 +77,8 @@ class _Pool:
                 outcome = execute(job, kernel)
                 self._done.put((job, outcome, time.perf_counter() - start))
                 with self._lock:
-                    if outcome.problems or not (job.packaged and self._waiting and self._waiting[0].packaged):
+                    may_share = job.packaged and self._waiting and self._waiting[0].packaged
+                    if not may_share or outcome.problems or kernel.memory > MAX_KEPT_BYTES:
                         return True
                     job = self._waiting.pop(0)
         finally:
