@@ -30,6 +30,7 @@ def judged(facts=(LAYOUT,), borrowed=(), declared=None, rules=(PASSED,), **found
         ({"declared": {"figures": {"n": 2}}, "figures": {"n": 3}}, "differs", "“n” is 3, published as 2"),
         ({"declared": {"figures": {"n": 2}}, "figures": {"n": None}}, "differs", "is absent"),
         ({"rules": [FAILED]}, "refuted", "fails on 1 of 3 cases"),
+        ({"rules": [replace(FAILED, counterexamples={"rows": [["a", 3]]})]}, "refuted", "3 cases: a."),
         ({"rules": [FAILED], "missing": {"frames": "no frame"}}, "refuted", "fails on"),
         ({"rules": [FAILED], "facts": [LAYOUT, PARTIAL]}, "undecided", "of 2 listed"),
         ({"rules": [replace(FAILED, case_by_case=True)], "facts": [LAYOUT, PARTIAL]}, "refuted", "fails on"),

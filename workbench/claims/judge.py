@@ -5,7 +5,7 @@ from typing import Any
 
 from workbench.claims.coverage import Evidence
 from workbench.claims.declared import Declared
-from workbench.claims.findings import Findings
+from workbench.claims.findings import Findings, Rule
 from workbench.claims.needs import NEEDS
 from workbench.claims.values import agrees, counted, plain, shown
 
@@ -105,7 +105,7 @@ def _verdict(claim: Declared, found: Findings, evidence: Evidence, figures: list
         doubts.insert(0, "the question is open")
     # A file that a partial folder lacks refutes nothing, so there a failure counts only if it stands on its own.
     if not doubts and any(rule.case_by_case or not evidence.gaps for rule in failures):
-        return "refuted", _sentences(failed)
+        return "refuted", _sentences(failed + _first_cases(failures[-1]))
     if found.missing:
         return "not-run", _sentences(*found.missing.values())
 
@@ -156,6 +156,13 @@ def _fault_of_check(claim: Declared, found: Findings, evidence: Evidence) -> str
     if not (evidence.reads or evidence.lookups or found.used_printed):
         return "the check read no file, frame or printed value: read them inside the `with` block"
     return ""
+
+
+def _first_cases(rule: Rule) -> str:
+    """The first few counterexamples, if they have names."""
+    rows = rule.counterexamples["rows"] if rule.counterexamples else []
+    names = list(dict.fromkeys(row[0] for row in rows if row and isinstance(row[0], str)))
+    return f": {', '.join(map(_brief, names[:5]))}{' and more' * (len(names) > 5)}" if names else ""
 
 
 def _movement(figure: dict[str, Any]) -> str:

@@ -68,4 +68,4 @@ def file_column(paths: Iterable[str], counts: Sequence[int] | np.ndarray) -> Any
 
 def joined(arrays: Sequence[np.ndarray], dtype: np.dtype) -> np.ndarray:
     """Records end to end. `np.concatenate` compares structured dtypes field by field, which is far slower."""
-    return np.frombuffer(b"".join([array.view(np.uint8) for array in arrays]), dtype)
+    return np.frombuffer(b"".join([array.view(np.uint8).data for array in arrays]), dtype)

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 import pandas as pd
 
+from workbench.claims.coverage import Evidence
 from workbench.claims.declared import NAME, Declared, choose
 from workbench.claims.findings import Findings
 from workbench.claims.needs import NEEDS
 from workbench.claims.rules import outcomes, score
 from workbench.claims.values import half_step, plain, plain_table
 from workbench.errors import MissingInput
+from workbench.evidence import Facts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,8 +31,8 @@ class Undecided(Exception):
 class Claim:
     """Say what was measured. The verdict and the confidence are derived when the `with` block ends."""
 
-    def __init__(self, declared: Declared, data: Data) -> None:
-        self.declared, self._data = declared, data
+    def __init__(self, declared: Declared, data: Data, facts: Facts) -> None:
+        self.declared, self._data, self._facts = declared, data, facts
         self.game = data.games[declared.game]
         self.findings = Findings()
 
@@ -138,8 +140,11 @@ class Claim:
         self.findings.tables.append({"name": name, "title": title, **plain_table(rows)})
 
     def plot(self, figure: Figure, caption: str = "") -> None:
-        from workbench.plots.style import png_text
+        from workbench.plots.style import GREY, png_text
 
+        # A picture gets copied without its caption, so it carries its own label.
+        if (origin := Evidence(self._facts, synthetic_set=self._data.synthetic).origin) != "real":
+            figure.text(0.002, 0.002, f"{origin} data", fontsize=7, color=GREY, va="bottom")
         self.findings.plots.append({"caption": caption, "png": png_text(figure)})
 
     def undecided(self, reason: str) -> NoReturn:

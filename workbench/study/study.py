@@ -97,9 +97,9 @@ class Study:
 
     @contextmanager
     def _check(self, declared: Declared, frame: FrameType) -> Iterator[Claim]:
-        claim, failure = Claim(declared, self.data), None
-        found = claim.findings
         with self._block(frame) as (facts, inherited):
+            claim, failure = Claim(declared, self.data, facts), None
+            found = claim.findings
             try:
                 yield claim
             except MissingInput as error:
