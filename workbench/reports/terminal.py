@@ -9,7 +9,7 @@ from workbench.reports import results
 from workbench.reports.results import Run
 
 MAX_HEADLINES = 20
-WIDTH = 118
+WIDTH = 160
 
 
 def columns(rows: Iterable[Sequence[Any]]) -> list[str]:
