@@ -1,5 +1,6 @@
 """What a release wrote must open in every later one. Never edit these samples: add a folder for a new format."""
 
+import hashlib
 from pathlib import Path
 
 import workbench as wb
@@ -30,4 +31,4 @@ def test_a_frame_folder_of_format_1():
     event = frame.first("Fill")
     assert frame.events.kind.tolist() == ["draw"]
     assert frame.value(event, "g_fillColor").tolist() == [0.25, 0.5, 0.75, 1]
-    assert frame.words(event, "t0").tobytes() == b"ABCD"
+    assert frame.fingerprint(event, "t0") == hashlib.sha256(b"ABCD").hexdigest()
