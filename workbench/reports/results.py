@@ -50,7 +50,8 @@ def unlocks(lacking: Iterable[tuple[str, Iterable[str]]]) -> list[dict[str, Any]
 
 
 def run_unlocks(run: Run) -> list[dict[str, Any]]:
-    return unlocks((claim["game"], claim["missing"]) for claim in run["claims"])
+    """Nothing can be added to the demo, so it asks for nothing."""
+    return [] if run["data"]["synthetic"] else unlocks((claim["game"], claim["missing"]) for claim in run["claims"])
 
 
 def warnings_of(run: Run) -> list[str]:
