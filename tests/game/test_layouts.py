@@ -137,3 +137,14 @@ def test_real_parts(elden_ring):
     np.testing.assert_array_equal(land.x, (land.model.str[3:5].astype(int) - 10) * 1024)
     collisions = elden_ring.parts("m10_00_00_00").query("kind == 'collision'")
     assert collisions.light_set.tolist() == elden_ring.collisions("m10_00_00_00").light_set.tolist()
+
+
+def test_choosing_parts_equals_filtering_them_all(elden_ring):
+    parts = elden_ring.parts("m1*")
+    for options, keep in [
+        ({"model": "aeg096_*"}, parts.model.str.startswith("AEG096_", na=False)),
+        ({"with_draw_param": True}, parts.draw_param_id != 0),
+    ]:
+        assert 0 < keep.sum() < len(parts)
+        pd.testing.assert_frame_equal(elden_ring.parts("m1*", **options), parts[keep].reset_index(drop=True))
+    assert elden_ring.parts("m10_00_00_00", model="none").empty

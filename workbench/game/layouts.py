@@ -10,15 +10,18 @@ import math
 import re
 import struct
 from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from workbench.bulk import collector_paused
+from workbench.errors import UsageError
 from workbench.evidence import remembered
 from workbench.formats import msb
 from workbench.game.install import Install
 from workbench.game.tables import file_column, file_pattern, joined, objects, optional_integers, table, texts
+from workbench.patterns import matcher
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -114,8 +117,11 @@ class Layouts(Install):
         """The stored bytes of each collision's `scene` block and `type_data`, in the rows of `collisions`."""
         return self._lighting(_pattern(map))[1].raw("scene", "type_data")
 
-    def parts(self, map: str | None = None) -> pd.DataFrame:
+    def parts(self, map: str | None = None, *, model: str | None = None, with_draw_param: bool = False) -> pd.DataFrame:
         """One row per placed part, in stored order.
+
+        Elden Ring has half a million. To save memory, keep only those whose `model` matches a pattern, in any letter
+        case, or those that name a PartsDrawParam row.
 
         ========================================= =====================================================================
         map, name, model
@@ -128,7 +134,7 @@ class Layouts(Install):
         uses_draw_param, draw_param_id            Elden Ring: the PartsDrawParam row, and the byte that turns it on
         ========================================= =====================================================================
         """
-        return self._parts(_pattern(map))
+        return self._parts(_pattern(map), model, with_draw_param)
 
     @remembered
     def _lighting(self, pattern: str) -> tuple[Entries, Entries]:
@@ -144,8 +150,11 @@ class Layouts(Install):
 
     @remembered
     @collector_paused()
-    def _parts(self, pattern: str) -> pd.DataFrame:
-        layouts, dialect = self._layouts(pattern, msb.Layout.parts), msb.DIALECTS[self.name]
+    def _parts(self, pattern: str, model: str | None, with_draw_param: bool) -> pd.DataFrame:
+        if with_draw_param and self.name != "elden-ring":
+            raise UsageError("only Elden Ring's parts name a PartsDrawParam row")
+        layouts = self._layouts(pattern, lambda layout: _chosen(layout.parts(), model, with_draw_param))
+        dialect = msb.DIALECTS[self.name]
         each = list(layouts.values())
         stored = joined([parts.records for parts in each], dialect.part)
         entities = _fields(joined([parts.entities for parts in each], dialect.part_entity))
@@ -169,6 +178,17 @@ class Layouts(Install):
 
 def _pattern(map: str | None) -> str:
     return file_pattern("/map/mapstudio", map, ".msb.dcx")
+
+
+def _chosen(parts: msb.Parts, model: str | None, with_draw_param: bool) -> msb.Parts:
+    keep = parts.entities["draw_param_id"] != 0 if with_draw_param else np.ones(len(parts.names), bool)
+    if model is not None:
+        wanted = set(filter(matcher(model, any_case=True), filter(None, set(parts.models))))
+        keep &= np.array([name in wanted for name in parts.models], bool)
+    if keep.all():
+        return parts
+    names, models, *blocks = parts
+    return msb.Parts(list(compress(names, keep)), list(compress(models, keep)), *(block[keep] for block in blocks))
 
 
 def _entries(paths: Iterable[str], by_layout: Sequence[Sequence[Any]]) -> Entries:
