@@ -1,4 +1,4 @@
-"""Where the bundled notebooks and the private cache are, and how a file is put in place."""
+"""Where the bundled notebooks and the private cache are, which folders may be used, and how a file is put in place."""
 
 import atexit
 import functools
@@ -8,7 +8,10 @@ import tempfile
 import time
 import uuid
 import warnings
+from collections.abc import Collection
 from pathlib import Path
+
+from workbench.errors import UsageError
 
 PACKAGE = Path(__file__).parent
 REPLACE_WAITS = (0.01, 0.05, 0.2, 1.0)  # seconds
@@ -44,6 +47,13 @@ def _passing_cache(reason: str) -> Path:
     folder = tempfile.mkdtemp(prefix="wb")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return Path(folder)
+
+
+def refuse_game_folder(place: Path, known: Collection[str] = ()) -> None:
+    """Refuse to write under one of the `known` game folders, or under any that holds a game's executable."""
+    for folder in (place.resolve(), *place.resolve().parents):
+        if folder in map(Path, known) or any((folder / name).exists() for name in ("eldenring.exe", "sekiro.exe")):
+            raise UsageError(f"{folder} is a game folder, and nothing is written inside a game folder: choose another")
 
 
 def write_whole(path: Path, content: bytes | str) -> None:

@@ -140,6 +140,14 @@ def test_a_wrong_call_exits_with_2_before_any_kernel(workspace, layout, command,
     assert (workspace / "report.md").read_text() == "mine" and not (workspace / "game" / "runs").exists()
 
 
+@pytest.mark.parametrize("arguments", [RUN, ("manifest", "mine", *RUN[2:4])])
+def test_nothing_is_written_into_a_game_folder_that_was_not_named(workspace, layout, command, arguments):
+    (workspace / "sekiro.exe").touch()
+    before = set(workspace.iterdir())
+    status, printed = command(*arguments)
+    assert (status, "inside a game folder" in printed, set(workspace.iterdir())) == (2, True, before)
+
+
 def test_a_full_disk_leaves_the_earlier_run_whole(workspace, layout, command, monkeypatch):
     command(*RUN)
     before = {file: file.read_bytes() for file in OUT.rglob("*") if file.is_file()}

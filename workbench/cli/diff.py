@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from workbench.errors import UsageError
-from workbench.locations import write_whole
+from workbench.locations import refuse_game_folder, write_whole
 
 FORMATS = {".txt": "text", ".md": "markdown", ".html": "html"}
 
@@ -18,7 +18,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from workbench.cli.workspace import refuse_game_files
     from workbench.reports import diff
     from workbench.reports import diff_formats as formats
     from workbench.reports.stored import read_run
@@ -35,7 +34,7 @@ def run(options: Namespace) -> int:
     elif out.exists() and not options.force and out.read_bytes() != content.encode():
         raise UsageError(f"{out} exists: choose another name, or replace it with --force")
     else:
-        refuse_game_files(out.parent)
+        refuse_game_folder(out.parent)
         write_whole(out, content)
         print(f"{found.summary} Wrote {out}")
     return int(bool(found.moves))

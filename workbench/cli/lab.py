@@ -8,9 +8,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from workbench.cli.options import add_data_options, chosen_data
-from workbench.cli.workspace import furnish, refuse_game_files
+from workbench.cli.workspace import furnish
 from workbench.errors import UsageError
-from workbench.locations import cache_folder
+from workbench.locations import cache_folder, refuse_game_folder
 
 _NOT_INHERITED = ("JUPYTER_TOKEN", "JUPYTER_TOKEN_FILE", "JUPYTER_CONFIG_PATH", "JUPYTER_PATH", "MPLBACKEND")
 
@@ -24,13 +24,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from workbench import datasets
-    from workbench.runner.folder import refuse_game_folder
 
     if not 0 <= options.port <= 65535:
         raise UsageError("--port must be from 0 to 65535")
     dataset, workspace = chosen_data(options), options.workspace.resolve()
-    refuse_game_folder(workspace, dataset)
-    refuse_game_files(workspace)
+    refuse_game_folder(workspace, dataset.game_folders)
     furnish(workspace)
     print(f"Workspace: {workspace}\nData: {dataset.name}", flush=True)
 

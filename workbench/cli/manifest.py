@@ -7,6 +7,7 @@ from workbench.claims.declared import NAME
 from workbench.claims.needs import NEEDS
 from workbench.cli.options import add_data_options, chosen_data
 from workbench.errors import UsageError
+from workbench.locations import refuse_game_folder
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,7 +26,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from workbench.manifests import FOLDER, save_manifest
-    from workbench.runner.folder import refuse_game_folder
     from workbench.selection import record
 
     name = options.name.lower()
@@ -37,7 +37,7 @@ def run(options: Namespace) -> int:
     if not (options.data or options.elden_ring or options.sekiro or options.frames):
         raise UsageError("say what to record, with --elden-ring, --sekiro, --frames or --data")
     dataset = chosen_data(options)
-    refuse_game_folder(path, dataset)
+    refuse_game_folder(path, dataset.game_folders)
     manifest = record(dataset, name, options.description, _vouched(options.complete, list(dataset.games)))
     shared, *local = save_manifest(manifest, path)
     hashes = sum(len(game["hashes"]) for game in manifest.games.values())

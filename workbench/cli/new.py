@@ -7,9 +7,9 @@ from pathlib import Path
 
 from workbench.catalogue import CLAIMS, NOTEBOOK, analysis_folders, find_analyses
 from workbench.claims.declared import NAME
-from workbench.cli.workspace import copy_new, refuse_game_files
+from workbench.cli.workspace import copy_new
 from workbench.errors import UsageError
-from workbench.locations import bundled
+from workbench.locations import bundled, refuse_game_folder
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def run(options: Namespace) -> int:
         raise UsageError(f"{options.name!r} will not do as a name: use letters, digits and hyphens")
     if os.path.lexists(folder) or name in analysis_folders():
         raise UsageError(f"there already is an analysis named {name}: choose another name")
-    refuse_game_files(Path())
+    refuse_game_folder(folder)
     copy_new(find_analyses([options.source])[0].folder if options.source else bundled("notebooks") / "template", folder)
     # In a report, the title is what tells a fork from its source.
     claims = (folder / CLAIMS).read_bytes()

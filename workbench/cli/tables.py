@@ -7,7 +7,7 @@ from pathlib import Path
 
 from workbench.claims.values import counted
 from workbench.errors import UsageError
-from workbench.locations import write_whole
+from workbench.locations import refuse_game_folder, write_whole
 from workbench.reports.results import Run, first_few
 
 WRITTEN = ".souls-workbench-tables"  # the name and digest of each file that this command wrote in a folder
@@ -92,9 +92,8 @@ def _replace_page(page: Path, text: str) -> None:
 
 def _write_folder(folder: Path, wanted: dict[Path, str], stale: list[Path]) -> list[str]:
     """Replace only files that are as this command left them. Returns the names of all that it ever wrote there."""
-    from workbench.cli.workspace import refuse_game_files
 
-    refuse_game_files(folder)
+    refuse_game_folder(folder)
     if folder.is_file():
         raise UsageError(f"{folder} is a file, not a folder")
     record = folder / WRITTEN

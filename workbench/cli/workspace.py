@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 
 from workbench.catalogue import COPY_MARK, NOTEBOOK, source_digest
-from workbench.errors import UsageError
 from workbench.locations import bundled, write_whole
 
 
@@ -27,9 +26,3 @@ def copy_new(source: Path, target: Path) -> bool:
         if not any(part.startswith((".", "__pycache__")) for part in inner.parts):
             write_whole(target / inner, file.read_bytes())
     return True
-
-
-def refuse_game_files(workspace: Path) -> None:
-    for folder in (workspace.resolve(), *workspace.resolve().parents):
-        if any((folder / name).exists() for name in ("eldenring.exe", "sekiro.exe")):
-            raise UsageError(f"{folder} is a game folder, where the workbench never writes: work from another folder")

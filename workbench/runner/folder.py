@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from workbench.datasets import DataSet
 from workbench.errors import UsageError
-from workbench.locations import move, write_whole
+from workbench.locations import move, refuse_game_folder, write_whole
 
 RESULTS = "results.json"
 HISTORY = "history"
@@ -17,15 +17,9 @@ OWNED = ("executed", "plots", "report.html", "report.md", RESULTS)  # results.js
 _MARK, _STAGING = ".souls-workbench", ".staging"
 
 
-def refuse_game_folder(out: Path, dataset: DataSet) -> None:
-    for folder in dataset.game_folders:
-        if out.resolve().is_relative_to(folder):
-            raise UsageError(f"{out} is inside a game folder, where the workbench never writes: choose another place")
-
-
 def check_destination(out: Path, dataset: DataSet) -> None:
     """Refuse a folder where a run would replace files that no run wrote."""
-    refuse_game_folder(out, dataset)
+    refuse_game_folder(out, dataset.game_folders)
     if out.is_file():
         raise UsageError(f"{out} is a file, not a folder")
     if not (out / _MARK).exists() and _stored(out).get("tool") != "souls-workbench":
