@@ -1,6 +1,5 @@
 """Finds analyses: those that come with the package, and the user's own under `./analyses`."""
 
-import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,6 +7,7 @@ from pathlib import Path
 
 from workbench import tomlfile
 from workbench.claims.declared import NAME, Declared, check_table, choose, declare
+from workbench.claims.values import json_digest
 from workbench.errors import UsageError
 from workbench.locations import bundled
 
@@ -57,7 +57,7 @@ def source_digest(folder: Path) -> str:
     """A digest of an analysis's claims and cells, which running the notebook and saving it does not change."""
     cells = ["".join(cell["source"]) for cell in json.loads((folder / NOTEBOOK).read_bytes())["cells"]]
     sources = [(folder / CLAIMS).read_text(encoding="utf-8-sig"), *filter(None, cells)]
-    return hashlib.sha256(json.dumps(sources).encode()).hexdigest()
+    return json_digest(sources)
 
 
 def _is_untouched_copy(folder: Path) -> bool:

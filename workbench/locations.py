@@ -14,6 +14,7 @@ from pathlib import Path
 from workbench.errors import UsageError
 
 PACKAGE = Path(__file__).parent
+EXCHANGE = "SOULS_WORKBENCH_EXCHANGE"  # in the runner's kernels, names the folder through which they talk to it
 REPLACE_WAITS = (0.01, 0.05, 0.2, 1.0)  # seconds
 
 
@@ -47,6 +48,15 @@ def _passing_cache(reason: str) -> Path:
     folder = tempfile.mkdtemp(prefix="wb")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     return Path(folder)
+
+
+def existing_folder(place: str | os.PathLike[str]) -> Path:
+    """A folder that the user named, as an absolute path."""
+    path = Path(place).expanduser()
+    if not path.is_dir():
+        advice = ": turn a capture into a frame folder with `export-frame`" if path.suffix.lower() == ".rdc" else ""
+        raise UsageError(f"{path} is not a folder{advice}")
+    return path.resolve()
 
 
 def refuse_game_folder(place: Path, known: Collection[str] = ()) -> None:

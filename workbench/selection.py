@@ -5,7 +5,6 @@ import hashlib
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 from workbench import evidence
@@ -15,7 +14,7 @@ from workbench.claims.values import shown
 from workbench.datasets import Data, DataSet, GameFolder
 from workbench.errors import UsageError, WorkbenchError
 from workbench.game import Game
-from workbench.locations import bundled
+from workbench.locations import bundled, existing_folder
 from workbench.manifests import FOLDER, Manifest, load_manifest
 
 # Packages, collision and models run to many gigabytes. A run hashes those that it reads.
@@ -137,12 +136,10 @@ def _with_given(dataset: DataSet, given: Given) -> DataSet:
 
 
 def _folder(text: str) -> str:
+    if not text:  # as from an unset shell variable; it would mean the working folder
+        raise UsageError("'' is not a folder")
     # On Windows, "C:\Games\Sekiro\" reaches a program with a quote for its last backslash.
-    path = Path(text.rstrip('"')).expanduser()
-    if not text or not path.is_dir():
-        advice = ": turn a capture into a frame folder with `export-frame`" if path.suffix.lower() == ".rdc" else ""
-        raise UsageError(f"{text!r} is not a folder{advice}" if not text else f"{path} is not a folder{advice}")
-    return str(path.resolve())
+    return str(existing_folder(text.rstrip('"')))
 
 
 def _compared(dataset: DataSet, manifest: Manifest) -> DataSet:

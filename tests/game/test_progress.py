@@ -6,7 +6,7 @@ from workspaces import write_layout
 
 import workbench as wb
 from workbench.game import progress
-from workbench.runner.inside import EXCHANGE
+from workbench.locations import EXCHANGE
 
 
 class Terminal(io.StringIO):

@@ -36,7 +36,7 @@ def test_the_table_comes_first_then_a_maps_own_files_then_its_familys():
     ],
 )
 def test_a_map_a_slot_and_a_sub_id_make_a_name(games, game, map, ids, name):
-    assert selection.map_file(games[game], map, *ids) == name
+    assert selection.file_name(selection.map_stem(games[game], map), *ids) == name
 
 
 def test_a_collision_can_name_a_file_that_is_not_there(games):

@@ -5,6 +5,7 @@ import pytest
 
 from workbench.models import regions
 from workbench.models.boxes import box_matrix
+from workbench.models.sky import unit
 
 
 def test_edge_fade():
@@ -30,10 +31,10 @@ def test_parallax_along_an_axis_and_from_outside():
 def test_parallax_ends_on_the_box_along_the_ray():
     rng = np.random.default_rng(0)
     box = box_matrix([5, 6, 7], [10, 20, 30], [8, 30, 50])
-    points, rays = regions.transform(box, rng.uniform(-1, 1, (200, 3))), regions.unit(rng.normal(size=(200, 3)))
+    points, rays = regions.transform(box, rng.uniform(-1, 1, (200, 3))), unit(rng.normal(size=(200, 3)))
     ends, counts = regions.parallax(points, rays, box, 0)
     assert counts.all()
-    assert regions.unit(ends - points) == pytest.approx(rays)
+    assert unit(ends - points) == pytest.approx(rays)
     assert np.abs(regions.transform(np.linalg.inv(box), ends)).max(axis=1) == pytest.approx(1)
 
 

@@ -1,5 +1,7 @@
 """Found values as plain JSON, and their comparison with published ones."""
 
+import hashlib
+import json
 import math
 from collections.abc import Mapping, Set
 from decimal import Decimal
@@ -48,6 +50,10 @@ def plain_table(frame: Any, limit: int = MAX_TABLE_ROWS) -> dict[str, Any]:
         "rows": [list(row) for row in zip(*columns, strict=True)],
         "total": len(frame),
     }
+
+
+def json_digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 def agrees(published: Any, found: Any, tolerance: float | None = None) -> bool:

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 from os import PathLike
-from pathlib import Path
 
-from workbench.errors import UsageError
 from workbench.frames.collection import Frames
 from workbench.frames.frame import Frame
 from workbench.frames.recording import Namer, Unbound
+from workbench.locations import existing_folder
 
 __all__ = ["Frame", "Frames", "Namer", "Unbound", "open_frame", "open_frames"]
 
@@ -16,7 +15,7 @@ Place = str | PathLike[str]
 
 def open_frame(folder: Place, namer: Namer | None = None) -> Frame:
     """Open one frame folder. `namer` names the programs that have no debug name; see `joins.programs`."""
-    path = _folder(folder)
+    path = existing_folder(folder)
     frame = Frame(path, path.name, namer)
     _ = frame.manifest  # a wrong folder is refused here, not at some later question
     return frame
@@ -25,12 +24,4 @@ def open_frame(folder: Place, namer: Namer | None = None) -> Frame:
 def open_frames(folders: Place | Iterable[Place] = (), namer: Namer | None = None) -> Frames:
     """Open folders that each are a frame or hold frames. Nothing is read yet."""
     listed = [folders] if isinstance(folders, str | PathLike) else folders
-    return Frames([_folder(folder) for folder in listed], namer)
-
-
-def _folder(folder: Place) -> Path:
-    path = Path(folder)
-    if not path.is_dir():
-        advice = ": turn a capture into one with `export-frame`" if path.suffix.lower() == ".rdc" else ""
-        raise UsageError(f"{path} is not a folder{advice}")
-    return path.resolve()
+    return Frames([existing_folder(folder) for folder in listed], namer)

@@ -12,6 +12,7 @@ from workbench.game.game import Game
 from workbench.game.identity import EXECUTABLES
 from workbench.game.keys import Keys, Paramdex
 from workbench.game.sources import Folder
+from workbench.locations import existing_folder
 
 __all__ = ["Game", "open_game"]
 
@@ -50,23 +51,16 @@ def open_game(
         raise UsageError("give `overlays` and `complete` as lists")
     if unknown := set(complete) - set(NEEDS):
         raise UsageError(f"unknown kind of input {min(unknown)!r} in `complete`: choose from {', '.join(NEEDS)}")
-    loose = _game_folder(_folder(folder))
+    loose = _game_folder(existing_folder(folder))
     for other, executable in EXECUTABLES.items():
         if other != game and loose.has(executable) and not loose.has(EXECUTABLES[game]):
             raise UsageError(f"{folder} holds {GAMES[other]}, not {GAMES[game]}")
     mods = [
         Folder(root, f"overlay {rank}: {root.name}", _origin(root, "modded"))
-        for rank, root in enumerate(map(_folder, overlays), 1)
+        for rank, root in enumerate(map(existing_folder, overlays), 1)
     ]
-    catalogue = Catalogue(game, loose, mods, Keys(_folder(keys) if keys else None, game), complete)
-    return Game(game, catalogue, Paramdex(_folder(paramdefs), game) if paramdefs else None)
-
-
-def _folder(place: Place) -> Path:
-    root = Path(place).expanduser()
-    if not root.is_dir():
-        raise UsageError(f"{root} is not a folder")
-    return root.resolve()
+    catalogue = Catalogue(game, loose, mods, Keys(existing_folder(keys) if keys else None, game), complete)
+    return Game(game, catalogue, Paramdex(existing_folder(paramdefs), game) if paramdefs else None)
 
 
 def _game_folder(root: Path) -> Folder:

@@ -4,13 +4,15 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 
+from workbench.locations import EXCHANGE
+
 DELAY_SECONDS = 1.0
-UNDER_RUNNER = "SOULS_WORKBENCH_EXCHANGE"  # set in the runner's kernels, whose output is stored
 
 
 def with_progress(paths: Sequence[str], label: str) -> Iterable[str]:
     in_notebook = "ipykernel" in type(sys.stderr).__module__
-    if UNDER_RUNNER in os.environ or not (in_notebook or (sys.stderr and sys.stderr.isatty())):
+    # Under the runner, a notebook's output is stored.
+    if EXCHANGE in os.environ or not (in_notebook or (sys.stderr and sys.stderr.isatty())):
         return paths
     from tqdm import tqdm
 

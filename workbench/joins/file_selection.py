@@ -128,11 +128,6 @@ def map_stem(game: Game, map: str) -> str:
     return map_stems(game, [bare_name(map)])[bare_name(map)]
 
 
-def map_file(game: Game, map: str, slot: int = 0, sub_id: int = 0) -> str:
-    """The name that a map, a slot and a sub id make. What the game does if it has no such file is not known."""
-    return file_name(map_stem(game, map), slot, sub_id)
-
-
 def collision_files(game: Game, collisions: pd.DataFrame, stems: Mapping[str, str] | None = None) -> pd.Series:
     """The name that each row of `Game.collisions` makes. `stems` replaces `map_stems`, to try another rule."""
     stems = map_stems(game, collisions["map"].unique()) if stems is None else stems

@@ -15,6 +15,7 @@ from workbench.errors import MissingInput
 from workbench.evidence import remembered
 from workbench.joins.regions import REGION, drawn_matrices, shading_events
 from workbench.models import regions
+from workbench.models.sky import unit
 from workbench.models.stores import steps_apart
 
 if TYPE_CHECKING:
@@ -94,7 +95,7 @@ def surface(frame: Frame, event: int, wanted: Any = True) -> Surface:
     seen = np.column_stack(clip) @ from_clip.T
     points = regions.transform(from_view, seen[:, :3] / seen[:, 3:])
     normals = regions.gbuffer_normal(texels(frame, event, _slot_of(frame, event, "R10G10B10A2", "normals"))[at])
-    return Surface(at, points, normals, regions.unit(from_view[:3, 3] - points), texels(frame, event, "t3")[at][:, 0])
+    return Surface(at, points, normals, unit(from_view[:3, 3] - points), texels(frame, event, "t3")[at][:, 0])
 
 
 @remembered

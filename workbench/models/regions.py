@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from workbench.models.irradiance import decode_coefficient, irradiance
 from workbench.models.sampling import lerp, sample
+from workbench.models.sky import unit
 from workbench.models.stores import Rounding, Storage, store
 
 FLAT_AXIS_DISTANCE = 5000
@@ -21,10 +22,6 @@ EXIT_SLACK = 1e-4
 def transform(matrix: ArrayLike, points: ArrayLike) -> NDArray:
     matrix = np.asarray(matrix, float)
     return np.asarray(points, float) @ matrix[:3, :3].T + matrix[:3, 3]
-
-
-def unit(vectors: ArrayLike) -> NDArray:
-    return np.asarray(vectors, float) / np.linalg.norm(np.asarray(vectors, float), axis=-1, keepdims=True)
 
 
 def gbuffer_normal(texels: ArrayLike) -> NDArray:

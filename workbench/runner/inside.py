@@ -12,10 +12,10 @@ from typing import Any
 from workbench import evidence
 from workbench.catalogue import load_analysis
 from workbench.claims.judge import Result
+from workbench.claims.values import json_digest
 from workbench.datasets import Data, DataSet
-from workbench.locations import PACKAGE, cache_folder
+from workbench.locations import EXCHANGE, PACKAGE, cache_folder
 
-EXCHANGE = "SOULS_WORKBENCH_EXCHANGE"
 JOB, RESULTS, FACTS = "job.json", "results.jsonl", "facts.json"
 _opened: set[str] = set()
 
@@ -70,7 +70,7 @@ def state_of(path: str) -> str:
     try:
         if os.path.isdir(path):
             names = sorted(name for name in os.listdir(path) if not name.startswith((".", "__pycache__")))
-            return hashlib.sha256(json.dumps(names).encode()).hexdigest()
+            return json_digest(names)
         if not os.path.isfile(path):
             return ""
         with open(path, "rb") as file:

@@ -16,7 +16,7 @@ from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import ensure_event_loop, run_sync
 
 from workbench.errors import WorkbenchError
-from workbench.runner.inside import EXCHANGE
+from workbench.locations import EXCHANGE
 
 START_SECONDS = 120
 START_TRIES = 3  # over TCP, two kernels can pick the same free port

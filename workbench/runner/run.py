@@ -1,7 +1,6 @@
 """A whole run: execute what is stale, then write the results and the reports."""
 
 import contextlib
-import hashlib
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from workbench.claims.values import json_digest
 from workbench.datasets import Data, DataSet
 from workbench.reports.results import FORMAT, Run
 from workbench.runner import folder
@@ -76,7 +76,7 @@ def _results(jobs: Sequence[Job], outcomes: dict[str, Outcome], data: dict[str, 
     for job in jobs:
         for result in outcomes[job.analysis.name].results:
             # Many claims read the same thousand files, so each set of hashes is stored once.
-            key = _digest(result["inputs"])[:12]
+            key = json_digest(result["inputs"])[:12]
             input_sets[key] = result["inputs"]
             stem = f"plots/{result['id']}.{result['game']}"
             plots = [plot | {"file": f"{stem}.{number}.png"} for number, plot in enumerate(result["plots"], 1)]
@@ -98,8 +98,4 @@ def _results(jobs: Sequence[Job], outcomes: dict[str, Outcome], data: dict[str, 
     content = {"data": data, "versions": versions(), "analyses": analyses, "left_out": list(faults)}
     content |= {"claims": claims, "input_sets": input_sets}
     created = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    return {"format": FORMAT, "tool": "souls-workbench", "created": created, "digest": _digest(content), **content}
-
-
-def _digest(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
+    return {"format": FORMAT, "tool": "souls-workbench", "created": created, "digest": json_digest(content), **content}

@@ -13,6 +13,7 @@ from typing import Any
 import workbench
 from workbench.claims import facts
 from workbench.claims.coverage import input_name
+from workbench.claims.values import json_digest
 from workbench.datasets import Data
 from workbench.locations import PACKAGE, cache_folder, write_whole
 from workbench.runner.inside import state_of
@@ -61,7 +62,7 @@ def stamp(job: Job) -> dict[str, str]:
         "library": library_digest(),
         "versions": versions(),
     }
-    return {part: _digest(content) for part, content in parts.items()}
+    return {part: json_digest(content) for part, content in parts.items()}
 
 
 @functools.cache
@@ -77,12 +78,8 @@ def library_digest() -> str:
 
 
 def _file(job: Job) -> Path:
-    key = _digest([str(job.analysis.folder), replace(job.dataset, changed=[]).to_json()])
+    key = json_digest([str(job.analysis.folder), replace(job.dataset, changed=[]).to_json()])
     return cache_folder("results") / f"{job.analysis.name}-{key[:16]}.json"
-
-
-def _digest(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 def _fact(stored: list[Any]) -> facts.Fact:
