@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 from harness import Ratio, best_time
 
-from workbench.catalogue import find_analyses
+from workbench.study.analyses import find_analyses
 
 WORKBENCH = ("-m", "workbench")
 

@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 from harness import Ratio, best_time, peak_bytes
 
-from workbench import evidence, open_frame
+from workbench import open_frame
+from workbench.claims import evidence
 from workbench.demo.writers.frame import FrameSketch
 
 DRAWS = 5000

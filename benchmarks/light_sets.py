@@ -4,11 +4,12 @@ import numpy as np
 from harness import Ratio, best_time, peak_bytes
 
 import workbench as wb
+from workbench.base.games import traits
 from workbench.demo.writers import light_table
 from workbench.joins import light_sets as lights
 from workbench.models import light_sets as model
 
-HOUR, TOLERANCE = 18.5, lights.TOLERANCES["sekiro"]
+HOUR, TOLERANCE = 18.5, traits("sekiro").light_tolerance
 
 
 def plain_join(table, stored):

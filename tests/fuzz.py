@@ -30,7 +30,7 @@ else:
 with instrumented:
     import workbench.frames.layout
     import workbench.game.texture_arrays  # noqa: F401
-    from workbench import evidence
+    from workbench.claims import evidence
     from workbench.errors import FormatError, WorkbenchError
     from workbench.formats import bhd5, binder, dcx, dds, dxbc, dxil, executable, oodle, paramdef, tagfile, tpf
     from workbench.formats.collision_mesh import read_collision
@@ -38,7 +38,7 @@ with instrumented:
     from workbench.game import Game
     from workbench.game.catalogue import Catalogue
     from workbench.game.sources import matching
-    from workbench.joins.programs import bundle_programs
+    from workbench.joins.program_names import bundle_programs
 
 import numpy as np
 from executables import executable as sample_executable

@@ -6,20 +6,36 @@ python tests/in_process.py ANALYSIS [--corpus | --break CLAIM ... | --variants] 
 import argparse
 import base64
 import contextlib
+import functools
+import importlib.util
 import os
+import sys
 import tempfile
 import warnings
 from pathlib import Path
 from unittest import mock
 
-from workbench import evidence, notebook
-from workbench.catalogue import find_analyses
-from workbench.claims.values import shown
-from workbench.datasets import Data
+from workbench.claims import evidence
+from workbench.claims.plain import shown
 from workbench.demo.build import dataset_in, write_demo
+from workbench.runner import notebook
 from workbench.runner.execute import every_verdict
 from workbench.runner.jobs import plan
-from workbench.selection import Given, select_data
+from workbench.runner.selection import Given, select_data
+from workbench.study.analyses import HELPERS, find_analyses
+from workbench.study.datasets import Data
+
+
+@functools.cache
+def helpers_of(name):
+    """An analysis's `helpers.py` as a module, or None if it has none."""
+    file = find_analyses([name])[0].folder / HELPERS
+    if not file.exists():
+        return None
+    spec = importlib.util.spec_from_file_location(f"helpers of {name}", file)
+    sys.modules[spec.name] = module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def run_analysis(name, data, *, plots=False, **parameters):
@@ -27,6 +43,7 @@ def run_analysis(name, data, *, plots=False, **parameters):
     (job,) = plan(find_analyses([name]), data.dataset)
     results, namespace = [], {"display": lambda *shown: None}
     evidence.start_afresh()
+    sys.modules["helpers"] = helpers_of(name)
     with contextlib.ExitStack() as stack:
         stack.enter_context(warnings.catch_warnings(action="ignore"))
         stack.enter_context(

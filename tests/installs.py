@@ -2,7 +2,7 @@
 
 import contextlib
 
-from workbench import evidence
+from workbench.claims import evidence
 from workbench.claims.facts import Population
 from workbench.errors import WorkbenchError
 

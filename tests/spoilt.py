@@ -3,7 +3,7 @@
 import contextlib
 import re
 
-from workbench.claims.needs import GAMES
+from workbench.base.games import GAMES
 
 DECIDED = ("holds", "differs")
 FAULT_OF_OURS = re.compile(r"The check (failed|never|has no|read no)|The claim needs|The notebook")

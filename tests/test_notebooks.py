@@ -8,9 +8,10 @@ import pytest
 from in_process import corpus_data
 
 import workbench as wb
-from workbench import datasets, evidence
-from workbench.locations import bundled
+from workbench.base.locations import bundled
+from workbench.claims import evidence
 from workbench.plots.style import png
+from workbench.study import datasets
 from workbench.widgets import Viewer
 
 FOLDER = bundled("notebooks")

@@ -1,7 +1,8 @@
 import pytest
 
 import workbench as wb
-from workbench import evidence, widgets
+from workbench import widgets
+from workbench.claims import evidence
 from workbench.game import Game
 from workbench.models.placement import Placement
 

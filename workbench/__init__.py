@@ -14,8 +14,8 @@ _HOMES = {
     "open_frame": "frames",
     "open_frames": "frames",
     "open_game": "game",
-    "open_study": "notebook",
-    "remembered": "evidence",
+    "open_study": "runner.notebook",
+    "remembered": "claims.evidence",
     "value_at": "joins.values",
 }
 __all__ = [
@@ -32,13 +32,13 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from workbench.claims.evidence import remembered
     from workbench.errors import FormatError, MissingInput, WorkbenchError
-    from workbench.evidence import remembered
     from workbench.frames import open_frame, open_frames
     from workbench.game import open_game
     from workbench.joins.builds import compare
     from workbench.joins.values import value_at
-    from workbench.notebook import open_study
+    from workbench.runner.notebook import open_study
 
 
 def __getattr__(name: str) -> Any:

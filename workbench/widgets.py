@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import ipywidgets
 
-from workbench import evidence
+from workbench.claims import evidence
 from workbench.errors import MissingInput, WorkbenchError
 from workbench.frames import Frame
 from workbench.game import Game

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from in_process import corpus_data, demo_variant, never_refuted, run_analysis
 
-from workbench.catalogue import analysis_folders, load_analysis
-from workbench.claims.values import shown
-from workbench.datasets import Data, DataSet
+from workbench.claims.plain import shown
+from workbench.study.analyses import analysis_folders, load_analysis
+from workbench.study.datasets import Data, DataSet
 
 NAMES = list(analysis_folders())
 PINNED = Path(__file__).parent / "corpus"

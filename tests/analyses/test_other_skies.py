@@ -2,12 +2,13 @@
 
 from unittest import mock
 
-from in_process import corpus_data, demo_variant, run_analysis
+from in_process import corpus_data, demo_variant, helpers_of, run_analysis
 
 from workbench.demo.parts import ashina, elden_sky, frame_passes, sekiro_sky
 from workbench.demo.parts.file_selection import event
 from workbench.demo.writers import sky
-from workbench.joins import sky_files
+
+sky_files = helpers_of("sekiro-sky")
 
 
 def verdicts(part, change):

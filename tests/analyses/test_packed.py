@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 from in_process import run_analysis
 
-from workbench.catalogue import analysis_folders
-from workbench.claims.needs import GAMES
-from workbench.datasets import Data, DataSet, GameFolder
+from workbench.base.games import GAMES
 from workbench.demo.build import write_demo
 from workbench.demo.writers.archive import pack
+from workbench.study.analyses import analysis_folders
+from workbench.study.datasets import Data, DataSet, GameFolder
 
 
 def outcomes(games, keys, frames):

@@ -12,10 +12,10 @@ import pytest
 from in_process import run_analysis
 from spoilt import game_files, input_name, overclaims, replaced
 
-from workbench.catalogue import analysis_folders
-from workbench.datasets import Data
 from workbench.demo.build import dataset_in, write_demo
 from workbench.demo.writers.dcx import compress
+from workbench.study.analyses import analysis_folders
+from workbench.study.datasets import Data
 
 DAMAGE = (lambda data: b"", lambda data: data[: len(data) // 3], lambda data: compress(b"%PDF-1.4 " * 40))
 

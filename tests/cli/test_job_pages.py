@@ -7,7 +7,7 @@ from unittest import mock
 
 import pytest
 
-from workbench.selection import select_data
+from workbench.runner.selection import select_data
 
 DOCS = Path(__file__).parents[2] / "docs"
 

@@ -6,7 +6,7 @@ from workspaces import write_layout
 
 from workbench.errors import UsageError
 from workbench.game import steam
-from workbench.selection import Given, select_data
+from workbench.runner.selection import Given, select_data
 
 MANIFEST = Path("data_manifests/mine.toml")
 

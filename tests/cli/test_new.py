@@ -7,8 +7,8 @@ from unittest import mock
 import pytest
 from workspaces import stored_claims, write_layout
 
-from workbench.catalogue import analysis_folders, load_analysis
-from workbench.locations import bundled
+from workbench.base.locations import bundled
+from workbench.study.analyses import analysis_folders, load_analysis
 
 pytestmark = pytest.mark.usefixtures("workspace")
 

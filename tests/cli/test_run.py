@@ -11,7 +11,7 @@ import psutil
 import pytest
 from workspaces import UPRIGHT, stored_claims, write_analysis, write_layout
 
-from workbench.runner import folder
+from workbench.runner import run_folder
 
 RUN = ("run", "mine", "--elden-ring", "game", "--out", "out")
 OUT = Path("out")
@@ -105,7 +105,7 @@ def test_every_declared_claim_gets_a_verdict_or_the_run_fails(workspace, layout,
 
 
 def test_an_unreadable_analysis_costs_only_its_own_claims(workspace, layout, command, monkeypatch):
-    monkeypatch.setattr("workbench.catalogue.bundled", lambda folder: workspace / "none")
+    monkeypatch.setattr("workbench.study.analyses.bundled", lambda folder: workspace / "none")
     (write_analysis(workspace, "draft", {}) / "claims.toml").write_text("[claims")
     status, printed = command("run", *RUN[2:])
     assert (status, stored_claims(OUT)["mine.upright"]["verdict"]) == (1, "holds")
@@ -156,7 +156,7 @@ def test_a_full_disk_leaves_the_earlier_run_whole(workspace, layout, command, mo
     def full(path, content):
         raise OSError(errno.ENOSPC, "No space left on device", str(path))
 
-    monkeypatch.setattr(folder, "write_whole", full)
+    monkeypatch.setattr(run_folder, "write_whole", full)
     status, printed = command(*RUN)
     assert (status, "No space left on device" in printed) == (1, True)
     assert {file: file.read_bytes() for file in OUT.rglob("*") if file.is_file()} == before

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from workbench import evidence
+from workbench.claims import evidence
 from workbench.claims.facts import Lookup, Read, Refusal
 from workbench.errors import FormatError, MissingInput
 from workbench.frames import open_frames

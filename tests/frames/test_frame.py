@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import workbench as wb
-from workbench import evidence
+from workbench.claims import evidence
 from workbench.claims.facts import Read
 from workbench.errors import MissingInput, UsageError
 from workbench.frames import Unbound

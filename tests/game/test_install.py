@@ -143,7 +143,7 @@ def test_a_file_that_becomes_readable_is_noticed(folder, opened, tmp_path):
 def test_replaying_needs_no_pandas(folder):
     script = f"""
 import sys, workbench as wb
-from workbench import evidence
+from workbench.claims import evidence
 game = wb.open_game(sys.argv[1], "elden-ring")
 with evidence.recording() as facts:
     game.parse({LAYOUTS!r}, len)

@@ -4,7 +4,7 @@ import pytest
 from documents import assert_starts_with, expected_table, game_of
 
 import workbench as wb
-from workbench import evidence
+from workbench.claims import evidence
 from workbench.claims.facts import Read
 from workbench.demo.writers.msb import Layout
 from workbench.errors import FormatError, MissingInput, UsageError

@@ -3,7 +3,7 @@ import pytest
 import xarray as xr
 
 import workbench as wb
-from workbench import evidence
+from workbench.claims import evidence
 from workbench.claims.facts import Population, Read, Refusal
 from workbench.demo.writers.dcx import compress
 from workbench.demo.writers.textures import PackageDocument, VolumeInfoDocument

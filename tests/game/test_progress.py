@@ -5,8 +5,8 @@ import pytest
 from workspaces import write_layout
 
 import workbench as wb
+from workbench.base.locations import EXCHANGE
 from workbench.game import progress
-from workbench.locations import EXCHANGE
 
 
 class Terminal(io.StringIO):

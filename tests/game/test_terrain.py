@@ -5,7 +5,7 @@ import pytest
 import xarray as xr
 
 import workbench as wb
-from workbench import evidence
+from workbench.claims import evidence
 from workbench.claims.coverage import Evidence
 from workbench.demo.world import World
 from workbench.demo.writers import havok

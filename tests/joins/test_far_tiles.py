@@ -9,7 +9,6 @@ from in_process import run_analysis
 from sklearn.metrics import roc_auc_score
 
 import workbench as wb
-from workbench.datasets import Data, DataSet, GameFolder
 from workbench.demo.build import dataset_in, write_demo
 from workbench.demo.parts import far_tiles as planted
 from workbench.demo.writers import havok
@@ -19,6 +18,7 @@ from workbench.joins.far_tile_fits import baselines, fit, leads
 from workbench.joins.far_tiles import FarTiles, stored_boxes, stored_placements
 from workbench.models.placement import Placement, classes
 from workbench.plots.far_tiles import slices
+from workbench.study.datasets import Data, DataSet, GameFolder
 
 PLANTED, PUBLISHED = Placement(planted.BOTTOM, planted.HEIGHT), Placement(-105, 1113)
 M60 = [tile for tile in planted.TILES if tile.startswith("m60")]

@@ -7,14 +7,15 @@ import pytest
 from in_process import demo_variant, run_analysis
 
 import workbench as wb
-from workbench.datasets import Data
+from workbench.base.games import traits
 from workbench.demo.writers import light_table
 from workbench.errors import MissingInput
+from workbench.frames import light_tables as tables
 from workbench.joins import light_sets as lights
-from workbench.joins import light_tables as tables
 from workbench.models import light_sets as model
 from workbench.models import time_of_day
-from workbench.selection import Given, select_data
+from workbench.runner.selection import Given, select_data
+from workbench.study.datasets import Data
 
 CASTLE = [("m11_00_0000", 0), ("m11_01_0000", 0), ("m11_02_0000", 0), ("m11_01_0000", 100)]
 GATE = [("m10_00_0000", 0), None, None, ("m10_00_0000", 100)]
@@ -176,7 +177,7 @@ def test_a_sound_frame_of_another_scene_refutes_nothing(corpus, sekiro, elden_ri
             "another file": table_of(game, there),
             "a fade": table_of(game, fade),
             "nothing known": np.random.default_rng(2).bytes(len(table_of(game, here))),
-            "declared bytes only": table_of(game, here)[: 2 * model.SET_BYTES[game.name]],
+            "declared bytes only": table_of(game, here)[: 2 * traits(game.name).light_set_bytes],
         }[scene]
         light_table.sun_frame(game.name, map, hour, table, 40).write(tmp_path / game.name)
     results = verdicts(corpus, tmp_path)

@@ -4,13 +4,13 @@ import struct
 import pytest
 
 import workbench as wb
-from workbench import evidence
+from workbench.claims import evidence
 from workbench.claims.facts import Population, Read
 from workbench.demo.writers import dcx
 from workbench.demo.writers.binder import BinderDocument
 from workbench.demo.writers.frame import FrameSketch
 from workbench.errors import MissingInput
-from workbench.joins.programs import bundle_programs, program_namer
+from workbench.joins.program_names import bundle_programs, program_namer
 
 
 def code(body):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import workbench as wb
-from workbench import evidence
+from workbench.claims import evidence
 from workbench.claims.facts import Population, Read
 from workbench.demo.parts import stormveil
 from workbench.demo.world import World

@@ -4,10 +4,10 @@ import hashlib
 from pathlib import Path
 
 import workbench as wb
-from workbench.manifests import load_manifest
 from workbench.reports.diff import diff_runs
 from workbench.reports.stored import read_run
 from workbench.reports.tables import build_table
+from workbench.study.manifests import load_manifest
 
 SAMPLES = Path(__file__).parent / "format-1"
 

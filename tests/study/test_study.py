@@ -3,11 +3,11 @@ import textwrap
 import pytest
 from workspaces import UPRIGHT, write_analysis, write_layout
 
-from workbench import evidence
-from workbench.catalogue import load_analysis
-from workbench.datasets import Data, DataSet, GameFolder
+from workbench.claims import evidence
 from workbench.errors import UsageError
-from workbench.study import Study
+from workbench.study.analyses import load_analysis
+from workbench.study.datasets import Data, DataSet, GameFolder
+from workbench.study.study import Study
 
 
 @pytest.fixture

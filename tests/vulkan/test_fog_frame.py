@@ -7,7 +7,7 @@ import pytest
 from in_process import corpus_data, run_analysis
 from vulkan.scene import Scene
 
-from workbench.datasets import Data, DataSet
+from workbench.study.datasets import Data, DataSet
 
 GRID = 120, 72, 16
 # The camera's axes and position, as rows. It is rolled a little, so that every froxel has a height of its own.

@@ -2,11 +2,12 @@
 
 import numpy as np
 import pytest
-from in_process import run_analysis
+from in_process import helpers_of, run_analysis
 from vulkan.scene import Scene
 
-from workbench.datasets import Data, DataSet
-from workbench.joins.glow import compared
+from workbench.study.datasets import Data, DataSet
+
+compared = helpers_of("glow").compared
 
 SIZES = [(360, 180), (180, 90), (90, 45), (45, 23), (23, 12), (12, 6), (6, 3), (3, 2), (2, 1)]
 TAPS = [(0, 0, 0.09818182), (0, 0.47140452, 0.08785695), (0, -0.47140452, 0.08785695)]

@@ -9,12 +9,12 @@ from in_process import demo_variant, run_analysis
 from scipy.spatial.transform import Rotation
 from vulkan.scene import Sampled, Scene
 
-from workbench.datasets import Data
 from workbench.demo.parts import stormveil
 from workbench.demo.world import World
 from workbench.models import regions
 from workbench.models.sampling import sample_cube
 from workbench.models.stores import steps_apart
+from workbench.study.datasets import Data
 
 WIDTH, HEIGHT, RATIO, INVERSE_FADE, PRE_EXPOSURE, EYE = 32, 16, 0.375, 0.125, 0.5, (60, 30, -20)
 PROGRAM = "GXEnvMapRegion[Box][DiffSpc][Lerp]"

@@ -11,9 +11,9 @@ from in_process import demo_variant, run_analysis
 from scipy.spatial.transform import Rotation
 from vulkan.scene import Sampled, Scene
 
-from workbench.datasets import Data
 from workbench.demo.parts import ashina
 from workbench.demo.world import World
+from workbench.study.datasets import Data
 
 WIDTH, HEIGHT, NEAR, PRE_EXPOSURE = 48, 27, 0.1, 0.5
 EMULATED = "coefficient-decode edge-fade fade-rate parallax-ray cube-level wall-points ao-and-brdf ssr-mix".split()  # noqa: SIM905

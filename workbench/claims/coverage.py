@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from typing import Any
 
+from workbench.base.games import GAMES
+from workbench.base.patterns import matcher
 from workbench.claims.facts import Fact, Lookup, Origin, Population, Read, Refusal
-from workbench.claims.needs import GAMES, NEEDS, need_of
-from workbench.patterns import matcher
+from workbench.claims.needs import NEEDS, need_of
 
 MAX_NAMES_SHOWN = 10
 

@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from workbench.claims.needs import GAMES, NEEDS
+from workbench.base.games import GAMES
+from workbench.claims.needs import NEEDS
 from workbench.errors import UsageError
 
 LEVELS = ("Proven", "Observed", "Sourced", "Inferred", "Unknown")  # strongest first

@@ -1,4 +1,4 @@
-"""What can be known of a check's inputs. `workbench.evidence` collects these while a check runs."""
+"""What can be known of a check's inputs. `workbench.claims.evidence` collects these while a check runs."""
 
 from dataclasses import dataclass, field
 from typing import Literal

@@ -7,7 +7,7 @@ from workbench.claims.coverage import Evidence
 from workbench.claims.declared import Declared
 from workbench.claims.findings import Findings, Rule
 from workbench.claims.needs import NEEDS
-from workbench.claims.values import agrees, counted, plain, shown
+from workbench.claims.plain import agrees, counted, plain, shown
 
 Result = dict[str, Any]  # one entry of results.json
 

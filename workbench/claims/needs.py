@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from workbench.patterns import matcher
-
-GAMES = {"elden-ring": "Elden Ring", "sekiro": "Sekiro"}
+from workbench.base.patterns import matcher
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.claims.findings import Rival, Rule
-from workbench.claims.values import plain_table
+from workbench.claims.plain import plain_table
 
 MAX_COUNTEREXAMPLES = 50
 

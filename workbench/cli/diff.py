@@ -3,8 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from workbench.base.locations import refuse_game_folder, write_whole
 from workbench.errors import UsageError
-from workbench.locations import refuse_game_folder, write_whole
 
 FORMATS = {".txt": "text", ".md": "markdown", ".html": "html"}
 

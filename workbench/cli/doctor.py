@@ -6,12 +6,13 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from workbench.claims.needs import GAMES, NEEDS
+from workbench.base.games import GAMES
+from workbench.claims.needs import NEEDS
 from workbench.cli.options import add_data_options, given_folders
 from workbench.errors import MissingInput, WorkbenchError
 
 if TYPE_CHECKING:
-    from workbench.datasets import Data
+    from workbench.study.datasets import Data
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -19,12 +20,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from workbench.datasets import Data, DataSet
     from workbench.game.steam import find_installs
     from workbench.reports.results import unlocks
     from workbench.reports.terminal import columns, unlock_lines
     from workbench.runner.jobs import runnable
-    from workbench.selection import select_data
+    from workbench.runner.selection import select_data
+    from workbench.study.datasets import Data, DataSet
 
     given = given_folders(options)
     if not options.data and not given.games:

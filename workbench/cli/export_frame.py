@@ -12,9 +12,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-from workbench.claims.needs import GAMES
+from workbench.base.games import GAMES
+from workbench.base.locations import PACKAGE
 from workbench.errors import UsageError, WorkbenchError
-from workbench.locations import PACKAGE
 
 EXPORTER = PACKAGE / "frames" / "renderdoc_export.py"
 PASSED_ON = ("game", "build", "session", "sequence", "map", "label", "hour", "events", "programs", "readback")
@@ -113,7 +113,7 @@ def export(job: dict[str, Any], command: list[str]) -> None:
 
 def _bundle_names(args: argparse.Namespace) -> dict[str, tuple[str, ...]]:
     from workbench.game import open_game
-    from workbench.joins.programs import program_names
+    from workbench.joins.program_names import program_names
 
     if args.game not in GAMES:
         raise UsageError(f"--game-folder needs --game {' or '.join(GAMES)}")

@@ -7,10 +7,10 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from workbench.base.locations import cache_folder, refuse_game_folder
 from workbench.cli.options import add_data_options, chosen_data
 from workbench.cli.workspace import furnish
 from workbench.errors import UsageError
-from workbench.locations import cache_folder, refuse_game_folder
 
 _NOT_INHERITED = ("JUPYTER_TOKEN", "JUPYTER_TOKEN_FILE", "JUPYTER_CONFIG_PATH", "JUPYTER_PATH", "MPLBACKEND")
 
@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from workbench import datasets
+    from workbench.study import datasets
 
     if not 0 <= options.port <= 65535:
         raise UsageError("--port must be from 0 to 65535")

@@ -2,13 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 
-from workbench.catalogue import Analysis
-from workbench.claims.values import counted
+from workbench.claims.plain import counted
 from workbench.errors import UsageError
-from workbench.manifests import load_manifest, manifest_files
 from workbench.reports.terminal import columns
 from workbench.runner.jobs import read_notebook, runnable
 from workbench.runner.parameters import declared_parameters
+from workbench.study.analyses import Analysis
+from workbench.study.manifests import load_manifest, manifest_files
 
 
 def add_arguments(parser: ArgumentParser) -> None:

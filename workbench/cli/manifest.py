@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from workbench.base.locations import refuse_game_folder
 from workbench.claims.declared import NAME
 from workbench.claims.needs import NEEDS
 from workbench.cli.options import add_data_options, chosen_data
 from workbench.errors import UsageError
-from workbench.locations import refuse_game_folder
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -25,8 +25,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from workbench.manifests import FOLDER, save_manifest
-    from workbench.selection import record
+    from workbench.runner.selection import record
+    from workbench.study.manifests import FOLDER, save_manifest
 
     name = options.name.lower()
     if not NAME.fullmatch(name.replace(".", "-")) or name.endswith(".local"):

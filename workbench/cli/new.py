@@ -5,11 +5,11 @@ import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from workbench.catalogue import CLAIMS, NOTEBOOK, analysis_folders, find_analyses
+from workbench.base.locations import bundled, refuse_game_folder
 from workbench.claims.declared import NAME
 from workbench.cli.workspace import copy_new
 from workbench.errors import UsageError
-from workbench.locations import bundled, refuse_game_folder
+from workbench.study.analyses import CLAIMS, NOTEBOOK, analysis_folders, find_analyses
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,12 +5,12 @@ from __future__ import annotations
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
-from workbench.claims.needs import GAMES
+from workbench.base.games import GAMES
 
 if TYPE_CHECKING:
-    from workbench.datasets import DataSet
     from workbench.runner.jobs import Job
-    from workbench.selection import Given
+    from workbench.runner.selection import Given
+    from workbench.study.datasets import DataSet
 
 
 def add_data_options(parser: ArgumentParser) -> None:
@@ -34,7 +34,7 @@ def add_job_options(parser: ArgumentParser) -> None:
 
 
 def given_folders(options: Namespace) -> Given:
-    from workbench.selection import Given
+    from workbench.runner.selection import Given
 
     values = {key.replace("_", "-"): value for key, value in vars(options).items()}
     return Given(
@@ -47,7 +47,7 @@ def given_folders(options: Namespace) -> Given:
 
 
 def chosen_data(options: Namespace) -> DataSet:
-    from workbench.selection import select_data
+    from workbench.runner.selection import select_data
 
     return select_data(options.data, given_folders(options))
 

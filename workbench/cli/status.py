@@ -10,10 +10,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    from workbench.datasets import Data
     from workbench.reports.results import first_few
     from workbench.reports.terminal import columns
     from workbench.runner.store import Store
+    from workbench.study.datasets import Data
 
     jobs, dataset, faults = chosen_jobs(options)
     store = Store(Data(dataset))

@@ -5,9 +5,9 @@ import stat
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from workbench.claims.values import counted
+from workbench.base.locations import refuse_game_folder, write_whole
+from workbench.claims.plain import counted
 from workbench.errors import UsageError
-from workbench.locations import refuse_game_folder, write_whole
 from workbench.reports.results import Run, first_few
 
 WRITTEN = ".souls-workbench-tables"  # the name and digest of each file that this command wrote in a folder
@@ -70,7 +70,7 @@ def _digest_at(path: Path) -> str | None:
 
 
 def _refreshed(page: Path, results: Run, style: str) -> str:
-    from workbench.reports.regions import refreshed
+    from workbench.reports.page_regions import refreshed
 
     try:
         return refreshed(page.read_bytes().decode(), results, style)

@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from workbench.catalogue import COPY_MARK, NOTEBOOK, source_digest
-from workbench.locations import bundled, write_whole
+from workbench.base.locations import bundled, write_whole
+from workbench.study.analyses import COPY_MARK, NOTEBOOK, source_digest
 
 
 def furnish(workspace: Path) -> None:

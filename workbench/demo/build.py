@@ -8,10 +8,10 @@ import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from workbench.claims.needs import GAMES
-from workbench.datasets import DataSet, GameFolder
+from workbench.base.games import GAMES
+from workbench.base.locations import cache_folder, move
 from workbench.game.keys import ARCHIVES, FOLDERS
-from workbench.locations import cache_folder, move
+from workbench.study.datasets import DataSet, GameFolder
 
 HERE = Path(__file__).parent
 NOTICE = "Made by souls-workbench from a seed. Nothing here comes from a game.\n"

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from workbench.base.patterns import matcher
 from workbench.errors import FormatError, UnsupportedFormat, naming
 from workbench.formats import binary, dcx
-from workbench.patterns import matcher
 
 MAX_MEMBERS = 200_000  # Elden Ring's material binder has about 15,000
 MAX_NAME_CHARACTERS = 1024

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from os import PathLike
 
+from workbench.base.locations import existing_folder
 from workbench.frames.collection import Frames
 from workbench.frames.frame import Frame
 from workbench.frames.recording import Namer, Unbound
-from workbench.locations import existing_folder
 
 __all__ = ["Frame", "Frames", "Namer", "Unbound", "open_frame", "open_frames"]
 
@@ -14,7 +14,7 @@ Place = str | PathLike[str]
 
 
 def open_frame(folder: Place, namer: Namer | None = None) -> Frame:
-    """Open one frame folder. `namer` names the programs that have no debug name; see `joins.programs`."""
+    """Open one frame folder. `namer` names the programs that have no debug name; see `joins.program_names`."""
     path = existing_folder(folder)
     frame = Frame(path, path.name, namer)
     _ = frame.manifest  # a wrong folder is refused here, not at some later question

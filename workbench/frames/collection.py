@@ -9,11 +9,12 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from workbench import evidence
+from workbench.base.games import GAMES
+from workbench.claims import evidence
+from workbench.claims.evidence import remembered
 from workbench.claims.facts import Fact, Lookup, Origin, Read, Refusal
-from workbench.claims.needs import GAMES, NEEDS
+from workbench.claims.needs import NEEDS
 from workbench.errors import FormatError, MissingInput, UsageError
-from workbench.evidence import remembered
 from workbench.frames.folder import MANIFEST, FrameFolder
 from workbench.frames.frame import Frame
 from workbench.frames.recording import Namer

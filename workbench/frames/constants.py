@@ -10,7 +10,7 @@ from workbench.frames import schema
 from workbench.frames.folder import without_cycle_search
 from workbench.frames.recording import is_bound, place
 from workbench.frames.schema import Record
-from workbench.frames.tables import OTHER, TEXT, WHOLE, Tables
+from workbench.frames.views import OTHER, TEXT, WHOLE, Tables
 
 if TYPE_CHECKING:
     import numpy as np

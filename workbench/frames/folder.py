@@ -13,10 +13,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from workbench import evidence
-from workbench.bulk import collector_paused
+from workbench.base.bulk import collector_paused
+from workbench.base.games import GAMES
+from workbench.claims import evidence
 from workbench.claims.facts import Origin, Read
-from workbench.claims.needs import GAMES
 from workbench.errors import FormatError, UnsupportedFormat, naming
 from workbench.frames import schema
 

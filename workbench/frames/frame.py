@@ -1,7 +1,7 @@
 """One recorded frame, with the numpy, pandas and xarray views of it."""
 
-from workbench import evidence
-from workbench.claims.needs import GAMES
+from workbench.base.games import GAMES
+from workbench.claims import evidence
 from workbench.errors import FormatError
 from workbench.frames.constants import Constants
 from workbench.frames.contents import Contents

@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from workbench.bulk import collector_paused
-from workbench.evidence import remembered
+from workbench.base.bulk import collector_paused
+from workbench.claims.evidence import remembered
 from workbench.frames import schema
 from workbench.frames.recording import register
 from workbench.frames.schema import Record
-from workbench.frames.tables import TEXT, WHOLE, Tables
+from workbench.frames.views import TEXT, WHOLE, Tables
 
 if TYPE_CHECKING:
     import pandas as pd

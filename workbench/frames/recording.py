@@ -6,14 +6,14 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from workbench import evidence
+from workbench.base.patterns import matcher
+from workbench.claims import evidence
+from workbench.claims.evidence import remembered
 from workbench.claims.facts import Population, Refusal
 from workbench.errors import FormatError, MissingInput, UsageError, naming
-from workbench.evidence import remembered
 from workbench.frames import schema
 from workbench.frames.folder import FrameFolder, Manifest
 from workbench.frames.schema import Record
-from workbench.patterns import matcher
 
 # Given a game, the name (or names) of each of its programs by the SHA-256 of the bytecode. May raise MissingInput.
 Namer = Callable[[str], Mapping[str, str | Sequence[str]]]

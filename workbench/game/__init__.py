@@ -4,15 +4,16 @@ from collections.abc import Collection, Sequence
 from os import PathLike
 from pathlib import Path
 
+from workbench.base.games import GAMES
+from workbench.base.locations import existing_folder
 from workbench.claims.facts import Origin
-from workbench.claims.needs import GAMES, NEEDS
+from workbench.claims.needs import NEEDS
 from workbench.errors import UsageError
 from workbench.game.catalogue import Catalogue
 from workbench.game.game import Game
 from workbench.game.identity import EXECUTABLES
 from workbench.game.keys import Keys, Paramdex
 from workbench.game.sources import Folder
-from workbench.locations import existing_folder
 
 __all__ = ["Game", "open_game"]
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from workbench.base.locations import cache_folder, write_whole
 from workbench.formats import bhd5
-from workbench.locations import cache_folder, write_whole
 
 _CACHE_FORMAT = b"1"
 _DIGEST_BYTES = 32

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from workbench.claims.needs import GAMES
+from workbench.base.games import GAMES
 from workbench.errors import FormatError, MissingInput, WorkbenchError, naming
 from workbench.formats import bhd5, dcx
 from workbench.game.archive_index import Index, load_index

@@ -10,7 +10,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from workbench import evidence
+from workbench.claims import evidence
 from workbench.claims.facts import Population
 from workbench.errors import FormatError, MissingInput, UnsupportedFormat, UsageError, naming
 from workbench.formats import binder, collision_mesh, tagfile

@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.bulk import collector_paused
-from workbench.evidence import remembered
+from workbench.base.bulk import collector_paused
+from workbench.claims.evidence import remembered
 from workbench.formats import gparam
 from workbench.formats.records import ranks
 from workbench.game import timelines
-from workbench.game.install import Install
-from workbench.game.tables import (
+from workbench.game.columns import (
     bare_name,
     file_column,
     file_pattern,
@@ -25,6 +24,7 @@ from workbench.game.tables import (
     table,
     texts,
 )
+from workbench.game.install import Install
 from workbench.models import time_of_day
 
 if TYPE_CHECKING:

@@ -6,9 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
 
-from workbench import evidence
+from workbench.base.games import GAMES
+from workbench.claims import evidence
 from workbench.claims.facts import Fact, Lookup, Origin, Population, Question, Read, Refusal
-from workbench.claims.needs import GAMES, NEEDS, need_of
+from workbench.claims.needs import NEEDS, need_of
 from workbench.errors import FormatError, MissingInput, WorkbenchError, naming
 from workbench.formats import dcx, regulation
 from workbench.game.catalogue import Catalogue

@@ -15,13 +15,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from workbench.bulk import collector_paused
+from workbench.base.bulk import collector_paused
+from workbench.base.patterns import matcher
+from workbench.claims.evidence import remembered
 from workbench.errors import UsageError
-from workbench.evidence import remembered
 from workbench.formats import msb
+from workbench.game.columns import file_column, file_pattern, joined, objects, optional_integers, table, texts
 from workbench.game.install import Install
-from workbench.game.tables import file_column, file_pattern, joined, objects, optional_integers, table, texts
-from workbench.patterns import matcher
 
 if TYPE_CHECKING:
     import pandas as pd

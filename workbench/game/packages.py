@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
+from workbench.claims.evidence import remembered
 from workbench.errors import FormatError, MissingInput, UnsupportedFormat, UsageError, naming
-from workbench.evidence import remembered
 from workbench.formats import pixels
 from workbench.formats.binder import read_binder
 from workbench.formats.dds import Texture

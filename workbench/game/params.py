@@ -4,8 +4,8 @@ from dataclasses import asdict
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
+from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput, UnsupportedFormat, naming
-from workbench.evidence import remembered
 from workbench.formats.binder import Binder, Member, read_binder
 from workbench.formats.param import ParamRows, read_param
 from workbench.formats.param_layouts import BUILT_IN

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 
-from workbench.locations import EXCHANGE
+from workbench.base.locations import EXCHANGE
 
 DELAY_SECONDS = 1.0
 

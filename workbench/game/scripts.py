@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from workbench.bulk import collector_paused
+from workbench.base.bulk import collector_paused
+from workbench.claims.evidence import remembered
 from workbench.errors import FormatError, UsageError, naming
-from workbench.evidence import remembered
 from workbench.formats.emevd import Script, read_script
 from workbench.formats.emevd_signatures import SIGNATURES, Signature
+from workbench.game.columns import texts
 from workbench.game.event_parameters import EventParameters, Start
 from workbench.game.install import Install
-from workbench.game.tables import texts
 
 if TYPE_CHECKING:
     import pandas as pd

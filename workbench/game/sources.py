@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from workbench.base.patterns import matcher
 from workbench.claims.facts import Origin
 from workbench.errors import FormatError
 from workbench.formats.bhd5 import MAX_FILE_BYTES
-from workbench.patterns import matcher
 
 
 def game_path(path: str) -> str:

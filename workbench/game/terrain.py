@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from workbench import evidence
+from workbench.claims import evidence
+from workbench.claims.evidence import remembered
 from workbench.claims.facts import Population, Refusal
 from workbench.errors import FormatError, UsageError, naming
-from workbench.evidence import remembered
 from workbench.formats import heights
 from workbench.game.collision import Collision
 from workbench.models.height_field import HeightField, highest_surface, overlaid, steepness

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from workbench.base.patterns import matcher
 from workbench.formats import gparam
-from workbench.game.tables import table, texts
+from workbench.game.columns import table, texts
 from workbench.models import slots, time_of_day
-from workbench.patterns import matcher
 
 if TYPE_CHECKING:
     import pandas as pd

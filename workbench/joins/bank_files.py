@@ -9,9 +9,10 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
+from workbench.base.games import traits
 from workbench.errors import MissingInput, UsageError
 from workbench.game import Game
-from workbench.game.tables import bare_name, file_pattern
+from workbench.game.columns import bare_name, file_pattern
 from workbench.joins import file_selection
 from workbench.models.banks import BANKS, ELDEN_RING_BANKS, SEKIRO_BANKS
 
@@ -42,7 +43,7 @@ def bank_files(
     """The filled banks by number. `workbench.joins.values.value_at` describes the arguments."""
     if weather is None and wetness is not None:
         raise UsageError("wetness is the weight of a weather's file: give a weather too")
-    doubt = ("Elden Ring fills banks 1, 4 and 5 as Sekiro does",) if game.name == "elden-ring" else ()
+    doubt = () if traits(game.name).map_banks_published else (f"{game.title} fills banks 1, 4 and 5 as Sekiro does",)
     banks = {DEFAULT: Bank("default", 1, doubt), MAP_BASE: Bank("mapbase", 1, doubt)}
     banks[MAP] = _map_bank(game, map, slot, sub_id, doubt)
     if weather is not None:
@@ -108,7 +109,7 @@ def _stem(game: Game, map: str) -> tuple[str, tuple[str, ...]]:
 
 
 def _weather_banks(game: Game, weather: int, wetness: float | None) -> dict[int, Bank]:
-    if game.name != "elden-ring":
+    if not traits(game.name).has_weather:
         raise UsageError(f"{game.title} has no weather files: choose another of a map's files by slot and sub_id")
     names = file_selection.weather_files(game, weather)
     settled = ("the wetness has settled",) if wetness is None else ()

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from workbench.claims.values import counted
+from workbench.base.games import traits
+from workbench.claims.plain import counted
 from workbench.errors import UsageError
 from workbench.formats.gparam import TYPES
 from workbench.game import Game
@@ -86,7 +87,7 @@ class Stack:
     def _merge(self, key: Key) -> tuple[dict[int, Held], model.Merged]:
         held = {number: fields[key] for number, fields in self.held.items() if key in fields}
         rows = {number: model.Row(one.values, one.active) for number, one in held.items()}
-        merge = model.merge_sekiro if self.game.name == "sekiro" else model.merge_elden_ring
+        merge = {"ascending": model.merge_sekiro, "descending": model.merge_elden_ring}[traits(self.game.name).merge]
         return held, merge(rows, {number: bank.weight for number, bank in self.banks.items()})
 
     def _rows(self, key: Key, held: Held, number: int | None, share: float) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput, UsageError
-from workbench.evidence import remembered
 from workbench.frames import Frames
 from workbench.game import Game
 from workbench.game.packages import TIERS

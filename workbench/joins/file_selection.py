@@ -9,9 +9,10 @@ from collections.abc import Collection, Mapping
 
 import pandas as pd
 
+from workbench.base.games import traits
 from workbench.errors import MissingInput, UsageError
 from workbench.game import Game
-from workbench.game.tables import bare_name
+from workbench.game.columns import bare_name
 
 FILES = "/param/drawparam/*.gparam.dcx"
 MAP_FILES = "/param/drawparam/m??_??_????.gparam.dcx"  # with no layer's suffix
@@ -98,7 +99,7 @@ def look_up(game: Game, names: pd.Series, pattern: str = MAP_FILES) -> pd.DataFr
 
 def references(game: Game) -> dict[str, str]:
     """GparamRefSettings by stem: whose files each map uses. Sekiro has no such table."""
-    if game.name != "elden-ring":
+    if not traits(game.name).redirects_maps:
         return {}
     rows = game.param("GparamRefSettings")
     pairs = zip(rows.id.tolist(), rows.RefTargetMapId.tolist(), strict=True)
@@ -118,7 +119,7 @@ def choose_stems(maps: Collection[str], names: Collection[str], table: Mapping[s
 
 def map_stems(game: Game, maps: Collection[str]) -> dict[str, str]:
     """The stem of the files that each map uses. In Elden Ring this needs the regulation."""
-    if game.name != "elden-ring":
+    if not traits(game.name).redirects_maps:
         return {map: map[:6] for map in maps}
     return choose_stems(maps, names_listed(game), references(game))
 

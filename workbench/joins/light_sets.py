@@ -12,15 +12,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from workbench.base.games import traits
+from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput
-from workbench.evidence import remembered
+from workbench.frames.light_tables import Capture
 from workbench.game import Game, timelines
-from workbench.joins.light_tables import Capture
 from workbench.models import light_sets as model
 from workbench.models import time_of_day
 
-# Sekiro's clock stands still. Elden Ring's sun is within 0.001 h of its clock, and turns by under a radian an hour.
-TOLERANCES = {"sekiro": 1e-4, "elden-ring": 1e-3}
 LIVE_ROWS = 3  # one or two rows can agree by chance, or because an unrelated file shares a default
 _SUN = model.row_numbers("Vec_0", "Col_0")
 _GRID_STEP, _ZOOM, _ZOOMS = 1 / 30, 20, 3
@@ -126,7 +125,7 @@ def join(table: np.ndarray, sets: Candidates, hour: float, tolerance: float | No
     Vec_0, ...           "match", "black" (a match that says nothing), "differs" or "unstored"
     ==================== ===============================================================================================
     """
-    tolerance = TOLERANCES[sets.game] if tolerance is None else tolerance
+    tolerance = traits(sets.game).light_tolerance if tolerance is None else tolerance
     predicted = sets.rows(hour)
     hits, telling = agreement(table, predicted, tolerance), informative(table, tolerance)
     scores = (hits & telling[:, None]).sum(axis=-1, dtype=np.int8)
@@ -138,7 +137,9 @@ def join(table: np.ndarray, sets: Candidates, hour: float, tolerance: float | No
     live = {"state": "live", "file": labels.file.array, "value_id": pd.array(labels.value_id, "Int64")}
     counts = {"informative": scores[entry, candidate], "matched": agreed.sum(axis=1), "ties": best.sum(axis=1)[entry]}
     columns = live | {name: pd.array(count, "Int64") for name, count in counts.items()}
-    columns |= dict(zip(model.ROWS if sets.game == "sekiro" else model.LIGHT_ROWS, states.T, strict=False))
+    columns |= dict(
+        zip(model.ROWS if traits(sets.game).light_set_ambient else model.LIGHT_ROWS, states.T, strict=False)
+    )
     stale = pd.DataFrame({"set": np.flatnonzero(~best.any(axis=1)), "state": "stale"})
     return pd.concat([pd.DataFrame({"set": entry} | columns), stale]).sort_values(
         "set", kind="stable", ignore_index=True
@@ -168,7 +169,7 @@ def explain(
 
     A reading predicts rows as `Candidates.rows` does. `lanes` and `tolerance` replace the usual ones, for `rows` only.
     """
-    usual, known, wanted = TOLERANCES[sets.game], model.row_numbers(*known_by), model.row_numbers(*rows)
+    usual, known, wanted = traits(sets.game).light_tolerance, model.row_numbers(*known_by), model.row_numbers(*rows)
     identified = np.asarray(agreement(found.table, sets.rows(found.hour), usual)[..., known].all(axis=-1))
     identified &= informative(found.table[:, known], usual).all(axis=-1, keepdims=True)
     entries, involved = np.flatnonzero(identified.any(axis=1)), identified.any(axis=0)
@@ -182,7 +183,7 @@ def explain(
 
 def sources(found: Capture, sets: Candidates, rows_by_set: Mapping[int, Sequence[str]]) -> pd.DataFrame:
     """For some sets: whether each named row is `stored` by some candidate, and the `sources` that give them all."""
-    hits = agreement(found.table, sets.rows(found.hour), TOLERANCES[sets.game])
+    hits = agreement(found.table, sets.rows(found.hour), traits(sets.game).light_tolerance)
     named = {
         entry: hits[entry][:, model.row_numbers(*rows)] for entry, rows in rows_by_set.items() if entry < len(hits)
     }
@@ -199,7 +200,7 @@ def may_be_layered(
     The game fills what a file leaves out from the files beneath it, so such a set contradicts no formula.
     """
     wanted, predicted = model.row_numbers(*rows), sets.rows(found.hour)
-    hits = agreement(found.table[entry : entry + 1], predicted, TOLERANCES[sets.game], lanes)[0][:, wanted]
+    hits = agreement(found.table[entry : entry + 1], predicted, traits(sets.game).light_tolerance, lanes)[0][:, wanted]
     unstored = np.isnan(predicted[:, wanted, lanes[0] if lanes else 0])
     return bool(((hits | unstored).all(axis=1) & hits.any(axis=1)).any())
 
@@ -208,7 +209,7 @@ def scores(found: Mapping[str, Capture], sets: Candidates, entry: int) -> pd.Dat
     """By frame and candidate, how many of one set's twelve direction and colour rows agree, black ones included."""
     tables = []
     for frame, (table, hour) in found.items():
-        hits = agreement(table[entry : entry + 1], sets.rows(hour), TOLERANCES[sets.game])
+        hits = agreement(table[entry : entry + 1], sets.rows(hour), traits(sets.game).light_tolerance)
         tables.append(sets.labels[["file", "value_id"]].assign(frame=frame, rows=hits[..., :12].sum(axis=(0, 2))))
     return pd.concat(tables, ignore_index=True)
 

@@ -12,10 +12,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from workbench import evidence
+from workbench.base.games import traits
+from workbench.claims import evidence
+from workbench.claims.evidence import remembered
 from workbench.claims.facts import Population
 from workbench.errors import MissingInput
-from workbench.evidence import remembered
 from workbench.models.boxes import TOLERANCE, box_matrix, half_extents, match_boxes
 
 if TYPE_CHECKING:
@@ -33,7 +34,7 @@ CANDIDATES = ["maps", "groups", "states", "tiers", "coefficients"]
 def shading_events(frame: Frame) -> list[int]:
     """The region draws that add light. Sekiro's stencil draws do; Elden Ring's sample nothing."""
     events = frame.ids(REGION)
-    if frame.game == "elden-ring":
+    if not traits(frame.game).stencil_regions_shade:
         programs = frame.find(REGION).program
         events = [event for event in events if "stencil" not in programs[event].lower()]
     if not events:
@@ -153,7 +154,7 @@ def _drawn_boxes(frame: Frame, game: Game, tolerance: float = TOLERANCE, **varia
     events, drawn = drawn_matrices(frame)
     boxes, own = _boxes_of(game, _area(frame)), frame.manifest.map.lower()
     predicted, maps = layout_matrices(boxes, **variant), boxes["map"].to_numpy()
-    how: dict[str, Any] = {"translation": 0, "by": "extents"} if game.name == "sekiro" else {}
+    how: dict[str, Any] = {} if traits(game.name).shifts_drawing_frame else {"translation": 0, "by": "extents"}
     alike = np.isclose(half_extents(drawn)[:, None], half_extents(predicted), rtol=1e-3).all(axis=2).any(axis=0)
     tried = {
         name: match_boxes(drawn, predicted[maps == name], tolerance=tolerance, **how)

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from workbench.base.patterns import matcher
 from workbench.errors import MissingInput, UsageError
 from workbench.game import Game
 from workbench.joins.bank_files import Bank, bank_files, nearest
 from workbench.joins.bank_stack import MISSING, Key, Stack
-from workbench.patterns import matcher
 
 
 class NoSuchField(MissingInput, UsageError):

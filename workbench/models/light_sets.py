@@ -14,12 +14,12 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
+from workbench.base.games import traits
 from workbench.models import slots
 
 GROUP = "LightSet ParamEditor"
 LIGHT_ROWS = tuple(f"{kind}_{light}" for kind in ("Vec", "Col", "Spc") for light in range(4))
 ROWS = (*LIGHT_ROWS, "Mean", "Slope")
-SET_BYTES = {"elden-ring": 224, "sekiro": 288}
 TABLE_SETS = 225
 
 _LIGHTS = ("{}0", "{}1", "LocalLight {}1", "LocalLight {}2")
@@ -62,11 +62,11 @@ def constants(stored: ArrayLike, colour: str = "published", direction: str = "pu
 
 def unpack(data: bytes, game: str) -> np.ndarray:
     """The whole sets in a bound buffer, by set, row and lane. Bytes that are left over are ignored."""
-    size = SET_BYTES[game]
+    size = traits(game).light_set_bytes
     words = np.frombuffer(data, "<f4", len(data) // size * size // 4).reshape(-1, size // 4)
     rows = np.full((len(words), len(ROWS), 4), np.nan, np.float32)
     rows[:, :12] = words[:, :48].reshape(-1, 12, 4)
-    if game == "sekiro":
+    if traits(game).light_set_ambient:
         rows[:, 12:, :3] = words[:, np.array([_MEAN_AT, _SLOPE_AT]) // 4]
     return rows
 

@@ -19,6 +19,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from workbench.base.games import traits
 from workbench.errors import UsageError
 
 # "u32" is shown signed, like the stored values of that type.
@@ -45,13 +46,12 @@ def default_slot(game: str, field: str, stored_type: str) -> tuple[str, bool]:
     if stored_type == "vec2" and "Angle" in field and not field.startswith("Snow"):
         return "angle", field.startswith("Directional Light")
     if stored_type in _INTEGERS:  # Elden Ring's are mostly enums, counts and resolutions, whose flag is 0
-        return stored_type if game == "sekiro" else "next", False
+        return "next" if traits(game).interpolate_flags else stored_type, False
     return {"bool": "next", "string": "next", "rgba": "u8"}.get(stored_type, "float"), False
 
 
 def check(game: str, slots: ArrayLike) -> None:
-    if game not in ("sekiro", "elden-ring"):
-        raise UsageError(f"unknown game {game!r}: choose elden-ring or sekiro")
+    traits(game)
     if unknown := sorted(set(np.ravel(slots).tolist()) - set(SLOTS)):
         raise UsageError(f"unknown slot {unknown[0]!r}: choose from {', '.join(SLOTS)}")
 
@@ -77,7 +77,7 @@ def blend(
         return mixed
     if slot in _INTEGERS:
         mixed = _to_integers(np.rint(mixed) if reading.integers == "round" else np.trunc(mixed), slot)
-    if game == "sekiro":
+    if not traits(game).interpolate_flags:
         return mixed
     equal = ((a == b) | np.isnan(a)).all(axis=-1, keepdims=True)
     return np.where(weight <= 0, a, np.where((weight >= 1) | equal, b, mixed))

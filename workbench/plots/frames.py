@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from workbench.base.patterns import matcher
 from workbench.errors import MissingInput
 from workbench.frames import Frame
-from workbench.patterns import matcher
 from workbench.plots.style import BLUE, GREY, ORANGE, canvas
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import Any
 
 from workbench.claims.judge import Result
 from workbench.claims.needs import NEEDS
-from workbench.claims.values import counted, shown
+from workbench.claims.plain import counted, shown
 from workbench.reports.results import SYNTHETIC, Run
 from workbench.reports.stored import is_member
 

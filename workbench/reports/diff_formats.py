@@ -1,9 +1,9 @@
 """A diff for the terminal, as Markdown and as HTML. Only the HTML names every file."""
 
-from workbench.claims.needs import GAMES
-from workbench.pages import render
+from workbench.base.games import GAMES
 from workbench.reports import markdown
 from workbench.reports.diff import Diff, Move
+from workbench.reports.pages import render
 from workbench.reports.results import first_few
 
 

@@ -4,9 +4,9 @@ import base64
 import json
 
 from workbench.claims.declared import LEVELS
-from workbench.pages import render
 from workbench.reports import results
 from workbench.reports.markdown import markdown_report
+from workbench.reports.pages import render
 from workbench.reports.results import Run
 
 

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from workbench.base.games import GAMES
 from workbench.claims.judge import VERDICTS, Result
-from workbench.claims.needs import GAMES
-from workbench.claims.values import shown
-from workbench.pages import coverage_of, fit_of, source_of
+from workbench.claims.plain import shown
 from workbench.reports import results
+from workbench.reports.pages import coverage_of, fit_of, source_of
 from workbench.reports.results import Run
 
 MAX_ROWS = 20

@@ -4,7 +4,7 @@ import functools
 from typing import Any
 
 from workbench.claims.judge import Result
-from workbench.pages import render
+from workbench.reports.pages import render
 from workbench.reports.results import SYNTHETIC
 
 

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from workbench.base.games import GAMES
 from workbench.claims.judge import VERDICTS, Result
-from workbench.claims.needs import GAMES, NEEDS
-from workbench.claims.values import counted
+from workbench.claims.needs import NEEDS
+from workbench.claims.plain import counted
 
 FORMAT = 1
 Run = dict[str, Any]

@@ -5,11 +5,11 @@ import re
 from pathlib import Path
 from typing import Any
 
+from workbench.base.games import GAMES
+from workbench.base.patterns import matcher
 from workbench.claims.declared import NAME
 from workbench.claims.judge import VERDICTS
-from workbench.claims.needs import GAMES
 from workbench.errors import UsageError
-from workbench.patterns import matcher
 from workbench.reports.results import FORMAT, Run
 
 MAX_NESTING = 20

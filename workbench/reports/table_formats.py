@@ -5,10 +5,10 @@ import io
 from collections.abc import Callable
 from typing import Any
 
-from workbench.claims.needs import GAMES
-from workbench.claims.values import counted, shown
-from workbench.pages import render
+from workbench.base.games import GAMES
+from workbench.claims.plain import counted, shown
 from workbench.reports import markdown
+from workbench.reports.pages import render
 from workbench.reports.results import SYNTHETIC
 from workbench.reports.tables import Row, Table
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from workbench.base.games import GAMES
 from workbench.claims.declared import choose
 from workbench.claims.judge import VERDICTS, Result
-from workbench.claims.needs import GAMES
-from workbench.claims.values import counted
+from workbench.claims.plain import counted
 from workbench.errors import UsageError
 from workbench.reports.results import Run, first_few
 from workbench.reports.stored import is_member

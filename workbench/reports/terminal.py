@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from workbench.claims.values import counted, shown
+from workbench.claims.plain import counted, shown
 from workbench.reports import results
 from workbench.reports.results import Run
 

@@ -9,14 +9,15 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from workbench import evidence
-from workbench.catalogue import load_analysis
+from workbench.base.locations import EXCHANGE, PACKAGE, cache_folder
+from workbench.claims import evidence
 from workbench.claims.judge import Result
-from workbench.claims.values import json_digest
-from workbench.datasets import Data, DataSet
-from workbench.locations import EXCHANGE, PACKAGE, cache_folder
+from workbench.claims.plain import json_digest
+from workbench.study.analyses import HELPERS, load_analysis
+from workbench.study.datasets import Data, DataSet
 
 JOB, RESULTS, FACTS = "job.json", "results.jsonl", "facts.json"
+_PATH = list(sys.path)
 _opened: set[str] = set()
 
 
@@ -24,7 +25,7 @@ def begin() -> None:
     """Make the kernel ready for the notebook that the job names."""
     from IPython import get_ipython
 
-    from workbench import notebook
+    from workbench.runner import notebook
 
     job = json.loads(_exchange(JOB).read_bytes())
     get_ipython().reset(new_session=True)
@@ -33,15 +34,17 @@ def begin() -> None:
     data = _data(job["data"])
     data.asked.clear()
     notebook.assignment = notebook.Assignment(load_analysis(Path()), data, _hand_in)
+    # As in JupyterLab, a notebook can import the modules beside it. An earlier notebook's must not stand in for them.
+    sys.path[:] = [job["folder"], *_PATH]
+    sys.modules.pop(Path(HELPERS).stem, None)
+    sys.dont_write_bytecode = True  # a compiled copy can outlive an edit made within the same second
     if job["watch"]:
-        sys.path.insert(0, job["folder"])  # as in JupyterLab, a notebook can import the modules beside it
-        sys.dont_write_bytecode = True  # a compiled copy can outlive an edit made within the same second
         sys.addaudithook(_watch)
 
 
 def finish() -> None:
     """Write down everything that the notebook's results depend on."""
-    from workbench import notebook
+    from workbench.runner import notebook
 
     assert notebook.assignment
     facts = evidence.outside_checks() | notebook.assignment.data.asked

@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from workbench.catalogue import Analysis, analysis_folders, find_analyses, load_analysis
+from workbench.base.locations import bundled
 from workbench.claims.judge import Result
 from workbench.errors import UsageError
-from workbench.locations import bundled
 from workbench.runner.parameters import Parameter, assign, declared_parameters
+from workbench.study.analyses import Analysis, analysis_folders, find_analyses, load_analysis
 
 if TYPE_CHECKING:
-    from workbench.datasets import DataSet
+    from workbench.study.datasets import DataSet
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import ensure_event_loop, run_sync
 
+from workbench.base.locations import EXCHANGE
 from workbench.errors import WorkbenchError
-from workbench.locations import EXCHANGE
 
 START_SECONDS = 120
 START_TRIES = 3  # over TCP, two kernels can pick the same free port

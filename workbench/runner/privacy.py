@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from workbench.locations import PACKAGE
+from workbench.base.locations import PACKAGE
 from workbench.runner.jobs import Job
 
 

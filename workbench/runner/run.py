@@ -8,13 +8,13 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from workbench.claims.values import json_digest
-from workbench.datasets import Data, DataSet
+from workbench.claims.plain import json_digest
 from workbench.reports.results import FORMAT, Run
-from workbench.runner import folder
+from workbench.runner import run_folder
 from workbench.runner.jobs import Job, Outcome
+from workbench.runner.selection import describe
 from workbench.runner.store import Store, library_digest, stamp, versions
-from workbench.selection import describe
+from workbench.study.datasets import Data, DataSet
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,13 @@ def run(
     workers: int | None = None,
     tell: Callable[[str], None] = print,
 ) -> Finished:
-    folder.check_destination(out, dataset)
+    run_folder.check_destination(out, dataset)
     data = Data(dataset)
     outcomes = _outcomes(jobs, Store(data), force, workers, tell)
     results = _results(jobs, outcomes, describe(data), faults)
     pages = [f"executed/{name}.{ending}" for name in outcomes for ending in ("html", "ipynb")]
     plots = [plot["file"] for claim in results["claims"] for plot in claim["plots"]]
-    if folder.holds_run(out, results["digest"], ["report.html", "report.md", *pages, *plots]):
+    if run_folder.holds_run(out, results["digest"], ["report.html", "report.md", *pages, *plots]):
         return Finished(results, None)
 
     from workbench.reports.files import report_files
@@ -48,7 +48,7 @@ def run(
     for name, outcome in outcomes.items():
         files[f"executed/{name}.ipynb"] = json.dumps(outcome.notebook, indent=1)
         files[f"executed/{name}.html"] = outcome.page
-    return Finished(results, folder.publish(out, files))
+    return Finished(results, run_folder.publish(out, files))
 
 
 def _outcomes(

@@ -11,17 +11,19 @@ from pathlib import Path
 from typing import Any
 
 import workbench
+from workbench.base.locations import PACKAGE, cache_folder, write_whole
 from workbench.claims import facts
 from workbench.claims.coverage import input_name
-from workbench.claims.values import json_digest
-from workbench.datasets import Data
-from workbench.locations import PACKAGE, cache_folder, write_whole
+from workbench.claims.plain import json_digest
 from workbench.runner.inside import state_of
 from workbench.runner.jobs import Job, Outcome
+from workbench.study.analyses import HELPERS
+from workbench.study.datasets import Data
 
 LIBRARIES = ("numpy", "pandas", "xarray", "scipy", "scikit-learn", "matplotlib", "papermill", "imagecodecs", "pyooz")
 _CHANGES = {
     "notebook": "the notebook changed",
+    "helpers": f"{HELPERS} changed",
     "claims": "claims.toml changed",
     "parameters": "the parameters changed",
     "library": "the workbench changed",
@@ -57,6 +59,7 @@ class Store:
 def stamp(job: Job) -> dict[str, str]:
     parts = {
         "notebook": job.notebook,
+        "helpers": state_of(str(job.analysis.folder / HELPERS)),
         "claims": repr(job.analysis.claims),
         "parameters": job.parameters,
         "library": library_digest(),

@@ -1,6 +1,1 @@
-"""What a notebook holds: data and claims together."""
-
-from workbench.study.claim import Claim
-from workbench.study.study import Study
-
-__all__ = ["Claim", "Study"]
+"""What a notebook holds: a data set, its manifest, and an analysis's claims."""

@@ -10,18 +10,18 @@ import pandas as pd
 
 from workbench.claims.coverage import Evidence
 from workbench.claims.declared import NAME, Declared, choose
+from workbench.claims.evidence import Facts
 from workbench.claims.findings import Findings
 from workbench.claims.needs import NEEDS
+from workbench.claims.plain import half_step, plain, plain_table
 from workbench.claims.rules import outcomes, score
-from workbench.claims.values import half_step, plain, plain_table
 from workbench.errors import MissingInput
-from workbench.evidence import Facts
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from workbench.datasets import Data
     from workbench.frames import Frames
+    from workbench.study.datasets import Data
 
 
 class Undecided(Exception):

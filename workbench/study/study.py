@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from workbench import evidence
-from workbench.catalogue import CLAIMS, Analysis
+from workbench.claims import evidence
 from workbench.claims.coverage import Evidence
 from workbench.claims.declared import Declared, choose
 from workbench.claims.judge import Result, judge
-from workbench.datasets import Data
 from workbench.errors import MissingInput, UsageError, WorkbenchError
 from workbench.game import Game
+from workbench.study.analyses import CLAIMS, Analysis
 from workbench.study.claim import Claim, Undecided
+from workbench.study.datasets import Data
 from workbench.study.variables import Variables
 
 if TYPE_CHECKING:

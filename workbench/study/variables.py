@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from types import CodeType, FrameType, FunctionType
 from typing import Any
 
-from workbench.evidence import Facts
+from workbench.claims.evidence import Facts
 
 _LOADS = ("LOAD_NAME", "LOAD_GLOBAL")
 

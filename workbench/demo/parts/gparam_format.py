@@ -2,7 +2,7 @@
 
 import struct
 
-from workbench.claims.needs import GAMES
+from workbench.base.games import GAMES
 from workbench.demo.world import World
 from workbench.demo.writers.gparam import Gparam
 

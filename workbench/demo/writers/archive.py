@@ -6,9 +6,9 @@ import struct
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
+from workbench.base.locations import write_whole
 from workbench.game.keys import ARCHIVES, EXPANSION, SPELLED_FOLDERS, homes, spelled
 from workbench.game.sources import Folder
-from workbench.locations import write_whole
 
 _EXPANSION_AREAS = ("m20", "m21", "m22", "m25", "m28", "m40", "m41", "m42", "m43", "m61")
 _SALT = b"SYNTHETIC"

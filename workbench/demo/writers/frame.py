@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.patterns import matcher
+from workbench.base.patterns import matcher
 
 Record = dict[str, Any]
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from workbench.bulk import collector_paused
+from workbench.base.bulk import collector_paused
+from workbench.claims.evidence import remembered
 from workbench.errors import FormatError, UsageError, naming
-from workbench.evidence import remembered
 from workbench.frames import schema
 from workbench.frames.recording import UNNAMED, Recording, is_bound, register
 from workbench.frames.schema import Record

@@ -4,13 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from in_process import demo_variant, run_analysis
+from in_process import demo_variant, helpers_of, run_analysis
 
 import workbench as wb
-from workbench.datasets import Data
 from workbench.demo.parts import volumetric_fog as part
 from workbench.demo.world import World
-from workbench.joins import fog
+from workbench.study.datasets import Data
+
+fog = helpers_of("volumetric-fog")
 
 
 @pytest.fixture(scope="module")

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from workbench import locations
+from workbench.base import locations
 
 
 def test_a_cache_that_cannot_be_written_gives_way_to_a_passing_one(tmp_path, monkeypatch):

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from workbench import tomlfile
+from workbench.base.games import GAMES
+from workbench.base.locations import bundled, write_whole
 from workbench.claims.declared import check_table, choose
-from workbench.claims.needs import GAMES, NEEDS
+from workbench.claims.needs import NEEDS
 from workbench.errors import UsageError
-from workbench.locations import bundled, write_whole
+from workbench.study import tomlfile
 
 FORMAT = 1
 FOLDER = "data_manifests"

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput
-from workbench.evidence import remembered
 from workbench.joins.regions import CUBE_BLEND, common_candidates, frame_map, identified_textures
 
 if TYPE_CHECKING:

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from workbench.base.games import traits
+from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput
-from workbench.evidence import remembered
 from workbench.frames import Frame
-from workbench.joins.passes import SUN
+from workbench.frames.passes import SUN
 from workbench.models import light_sets as model
 
 BLOCK = "cbLight"
@@ -32,8 +33,8 @@ def captured_table(frame: Frame) -> np.ndarray:
 def capture(frame: Frame) -> Capture:
     """The table with the game's clock: Elden Ring's own constant, or the hour noted for a frame of Sekiro."""
     table = captured_table(frame)
-    if frame.game == "elden-ring":
-        return Capture(table, float(np.median(frame.constant("FC_TimeOfDay").values)))
+    if clock := traits(frame.game).clock_constant:
+        return Capture(table, float(np.median(frame.constant(clock).values)))
     if frame.manifest.hour is None:
         raise MissingInput(f"frame {frame.name} has no hour: note it with `export-frame --hour`", "frames")
     return Capture(table, frame.manifest.hour)
@@ -69,7 +70,7 @@ def bearings(vectors: np.ndarray, axes: np.ndarray) -> pd.DataFrame:
 
 def forward_sets(frame: Frame) -> np.ndarray:
     """The set of each draw whose pixel program declares exactly one at b5, by draw, row and lane."""
-    blocks, size = frame.layout(block=BLOCK), model.SET_BYTES[frame.game]
+    blocks, size = frame.layout(block=BLOCK), traits(frame.game).light_set_bytes
     single = blocks[(blocks.stage == "ps") & (blocks.slot == 5) & (blocks.block_size == size)]
     draws = [event for program in single.program.unique() for event in frame.ids(program)]
     # Programs that share a name need not share their constants.

@@ -5,10 +5,10 @@ from typing import Any
 
 import jinja2
 
+from workbench.base.games import GAMES
 from workbench.claims.declared import PAGES
 from workbench.claims.judge import VERDICTS, Result
-from workbench.claims.needs import GAMES
-from workbench.claims.values import counted, shown
+from workbench.claims.plain import counted, shown
 
 
 def render(template: str, **values: Any) -> str:
@@ -38,7 +38,7 @@ def coverage_of(entry: dict[str, Any]) -> str:
 @functools.cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("workbench"),
+        loader=jinja2.PackageLoader("workbench.reports"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,

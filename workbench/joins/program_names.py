@@ -6,8 +6,8 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, NamedTuple
 
+from workbench.claims.evidence import remembered
 from workbench.errors import FormatError, naming
-from workbench.evidence import remembered
 from workbench.formats import binder, dcx, dxbc
 from workbench.frames import Namer
 from workbench.frames.renderdoc_export import program_name

@@ -7,9 +7,10 @@ from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from workbench import evidence
+from workbench.base.games import GAMES
+from workbench.claims import evidence
 from workbench.claims.facts import Fact, Lookup
-from workbench.claims.needs import GAMES, NEEDS
+from workbench.claims.needs import NEEDS
 from workbench.errors import FormatError, MissingInput
 from workbench.game import Game, open_game
 
@@ -64,7 +65,7 @@ class Data:
     @cached_property
     def frames(self) -> Frames:
         from workbench.frames import open_frames
-        from workbench.joins.programs import program_namer
+        from workbench.joins.program_names import program_namer
 
         return open_frames(self.dataset.frames, namer=program_namer(self.games))
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from workbench.errors import UsageError
 
-PACKAGE = Path(__file__).parent
+PACKAGE = Path(__file__).parents[1]
 EXCHANGE = "SOULS_WORKBENCH_EXCHANGE"  # in the runner's kernels, names the folder through which they talk to it
 REPLACE_WAITS = (0.01, 0.05, 0.2, 1.0)  # seconds
 

@@ -1,12 +1,12 @@
 import pytest
 from in_process import run_analysis
 
-from workbench.datasets import Data, DataSet
+from workbench.base.games import traits
 from workbench.demo.parts import deferred_light
 from workbench.demo.world import World
 from workbench.errors import MissingInput
-from workbench.frames import open_frames
-from workbench.joins import passes
+from workbench.frames import open_frames, passes
+from workbench.study.datasets import Data, DataSet
 
 ANALYSES = ("frame-passes", "deferred-light")
 
@@ -153,7 +153,9 @@ def test_other_views_variants_and_programs_that_the_page_never_names_move_no_ver
         for name in ("mirror-depth", "depth-copy"):
             sketch.texture(name, "D32_FLOAT", *size)
         beside(sketch, "*_Depth", -2, "M[Stone]_Gbuf", gbuffer, "mirror-depth", stencil_ref=0, **stores)
-        beside(sketch, "*_Depth", -1, passes.SKY[sketch.game][:-1] + "_Fwd", ["mirror"], "mirror-depth", count=900)
+        beside(
+            sketch, "*_Depth", -1, traits(sketch.game).sky_material[:-1] + "_Fwd", ["mirror"], "mirror-depth", count=900
+        )
         beside(sketch, "M[Moss]*", 0.1, "M[AMSN][Mb2]_Skin_Gbuf", gbuffer, "depth", stencil_ref=16, **stores)
         beside(sketch, "M[Moss]*", 0.2, "Decal", gbuffer, "depth", stencil_ref=1, **stores | {"stencil_write_mask": 1})
         beside(sketch, passes.CASCADES, -0.5, "CopyDepth", [], "depth-copy")

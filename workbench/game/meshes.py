@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from workbench.claims.evidence import remembered
 from workbench.errors import UsageError, naming
-from workbench.evidence import remembered
 from workbench.formats.binder import Member, read_binder
 from workbench.formats.flver import Buffer, Mesh, Model, read_flver
 from workbench.formats.materials import read_matbin, read_mtd

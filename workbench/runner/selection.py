@@ -7,15 +7,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from workbench import evidence
+from workbench.base.games import GAMES
+from workbench.base.locations import bundled, existing_folder
+from workbench.claims import evidence
 from workbench.claims.facts import Read
-from workbench.claims.needs import GAMES, NEEDS, need_of
-from workbench.claims.values import shown
-from workbench.datasets import Data, DataSet, GameFolder
+from workbench.claims.needs import NEEDS, need_of
+from workbench.claims.plain import shown
 from workbench.errors import UsageError, WorkbenchError
 from workbench.game import Game
-from workbench.locations import bundled, existing_folder
-from workbench.manifests import FOLDER, Manifest, load_manifest
+from workbench.study.datasets import Data, DataSet, GameFolder
+from workbench.study.manifests import FOLDER, Manifest, load_manifest
 
 # Packages, collision and models run to many gigabytes. A run hashes those that it reads.
 HASHED = ("layouts", "draw-parameters", "scripts", "params", "executable")

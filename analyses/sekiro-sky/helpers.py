@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput, UnsupportedFormat
-from workbench.evidence import remembered
 from workbench.game import Game
 from workbench.models import event_run, sky
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from workbench import tomlfile
+from workbench.base.locations import bundled
 from workbench.claims.declared import NAME, Declared, check_table, choose, declare
-from workbench.claims.values import json_digest
+from workbench.claims.plain import json_digest
 from workbench.errors import UsageError
-from workbench.locations import bundled
+from workbench.study import tomlfile
 
-NOTEBOOK, CLAIMS = "analysis.ipynb", "claims.toml"
+NOTEBOOK, CLAIMS, HELPERS = "analysis.ipynb", "claims.toml", "helpers.py"
 COPY_MARK = ".copied"  # in a workspace's copy of a packaged analysis: its `source_digest` when it was copied
 HEADLINES = ("probe-groups", "far-tiles", "exposure-ratio", "light-sets")
 
@@ -54,10 +54,12 @@ def analysis_folders(workspace: Path = Path()) -> dict[str, Path]:
 
 
 def source_digest(folder: Path) -> str:
-    """A digest of an analysis's claims and cells, which running the notebook and saving it does not change."""
+    """A digest of an analysis's claims, cells and helpers, which running the notebook and saving it does not change."""
     cells = ["".join(cell["source"]) for cell in json.loads((folder / NOTEBOOK).read_bytes())["cells"]]
-    sources = [(folder / CLAIMS).read_text(encoding="utf-8-sig"), *filter(None, cells)]
-    return json_digest(sources)
+    claims, *modules = (
+        file.read_text(encoding="utf-8-sig") for file in (folder / CLAIMS, *sorted(folder.glob("*.py")))
+    )
+    return json_digest([claims, *filter(None, cells), *modules])
 
 
 def _is_untouched_copy(folder: Path) -> bool:

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from workbench.datasets import DataSet
+from workbench.base.locations import move, refuse_game_folder, write_whole
 from workbench.errors import UsageError
-from workbench.locations import move, refuse_game_folder, write_whole
+from workbench.study.datasets import DataSet
 
 RESULTS = "results.json"
 HISTORY = "history"

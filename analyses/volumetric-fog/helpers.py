@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput
-from workbench.evidence import remembered
 from workbench.models import fog
 
 if TYPE_CHECKING:

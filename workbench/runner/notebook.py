@@ -5,11 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from workbench import datasets
-from workbench.catalogue import CLAIMS, Analysis, find_analyses, load_analysis
 from workbench.claims.judge import Result
-from workbench.datasets import Data, DataSet
-from workbench.study import Study
+from workbench.study import datasets
+from workbench.study.analyses import CLAIMS, Analysis, find_analyses, load_analysis
+from workbench.study.datasets import Data, DataSet
+from workbench.study.study import Study
 
 
 @dataclass
@@ -50,7 +50,7 @@ def _analysis(name: str | os.PathLike[str] | None) -> Analysis:
 
 
 def _dataset(name: str | os.PathLike[str] | None) -> DataSet:
-    from workbench.selection import select_data
+    from workbench.runner.selection import select_data
 
     if not name and (chosen := os.environ.get(datasets.VARIABLE)):
         return DataSet.from_json(chosen)
@@ -67,7 +67,7 @@ def _show(result: Result) -> None:
     from IPython import get_ipython
     from IPython.display import display
 
-    from workbench.pages import render
+    from workbench.reports.pages import render
 
     text = f"{result['verdict']}: {result['id']} ({result['game']}). {result['reason']}"
     if get_ipython():

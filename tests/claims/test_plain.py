@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from workbench.claims.values import agrees, plain, plain_table, shown
+from workbench.claims.plain import agrees, plain, plain_table, shown
 
 
 @pytest.mark.parametrize(

@@ -3,11 +3,13 @@ import hashlib
 import numpy as np
 import pandas as pd
 import pytest
+from in_process import helpers_of
 
 from workbench.errors import MissingInput
-from workbench.joins.brdf_table import SIZE, hash_at, table_like
 from workbench.joins.region_draws import one_frame, variants
-from workbench.joins.region_pixels import contest
+
+helpers = helpers_of("region-shading")
+SIZE, contest, hash_at, table_like = helpers.SIZE, helpers.contest, helpers.hash_at, helpers.table_like
 
 
 def wrong_on(count):

@@ -1,7 +1,7 @@
 import pytest
 
-from workbench.catalogue import analysis_folders, find_analyses, load_analysis
 from workbench.errors import UsageError
+from workbench.study.analyses import analysis_folders, find_analyses, load_analysis
 
 CLAIM = '[claims.a]\nstatement = "映りこみ"\ngames = ["sekiro", "elden-ring"]\n'
 

@@ -3,13 +3,14 @@
 import math
 
 import pytest
-from in_process import run_analysis
+from in_process import helpers_of, run_analysis
 
 import workbench as wb
-from workbench.datasets import Data, DataSet
 from workbench.demo.parts import glow as part
 from workbench.demo.world import World
-from workbench.joins import glow
+from workbench.study.datasets import Data, DataSet
+
+glow = helpers_of("glow")
 
 SAMPLE = part._sample
 

@@ -5,14 +5,15 @@ The page gives the formulas but not all of their inputs. `ASSUMED` lists what th
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput
-from workbench.evidence import remembered
 from workbench.joins.regions import REGION, drawn_matrices, shading_events
 from workbench.models import regions
 from workbench.models.sky import unit
@@ -160,3 +161,34 @@ def _camera(frame: Frame, event: int) -> tuple[np.ndarray, np.ndarray]:
     if abs(abs(from_clip[2, 3]) - 1) > abs(abs(from_clip[3, 2]) - 1):  # a point's distance is 1 over its w
         return from_clip.T, from_view.T
     return from_clip, from_view
+
+
+# Finding the ambient BRDF table in an executable of any build, without knowing its contents.
+PITCH, SIZE = 1024, 0x40000
+ALIGNMENT = 16
+SMOOTH_STEP, SMOOTH_SHARE = 4096, 0.9
+MOST_TRIED = 40_000
+_CHUNK = 1 << 22
+
+
+def table_like(data: bytes) -> np.ndarray:
+    """The offsets at which the bytes look like a 256 x 256 table of 16-bit pairs, the likeliest first.
+
+    In such a table, each row is close to the next and is not all zeros. Code and text are not like that.
+    """
+    if len(data) < SIZE:
+        return np.zeros(0, int)
+    words, row = np.frombuffer(data, "<u2", len(data) // ALIGNMENT * ALIGNMENT // 2), PITCH // 2
+    smooth = []
+    for start in range(0, len(words) - row, _CHUNK):
+        part = words[start : start + _CHUNK + row].astype(np.int32)
+        here, below = (cells.reshape(-1, ALIGNMENT // 2) for cells in (part[:-row], part[row:]))
+        smooth.append((np.abs(here - below) < SMOOTH_STEP).all(axis=1) & here.any(axis=1))
+    totals, span = np.append(0, np.cumsum(np.concatenate(smooth))), (SIZE - PITCH) // ALIGNMENT
+    scores = totals[span:] - totals[:-span]
+    likely = np.flatnonzero(scores >= SMOOTH_SHARE * span)
+    return likely[np.argsort(-scores[likely], kind="stable")][:MOST_TRIED] * ALIGNMENT
+
+
+def hash_at(data: bytes, offset: int) -> str:
+    return hashlib.sha256(memoryview(data)[offset : offset + SIZE]).hexdigest()

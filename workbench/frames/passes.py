@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from workbench import evidence
+from workbench.base.games import traits
+from workbench.claims import evidence
+from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput
-from workbench.evidence import remembered
 from workbench.frames import Frame, Frames
 
 
@@ -53,7 +54,6 @@ AMBIENT, SUN, POINT_LIGHT = (
 )
 CASCADES, MASK, REFLECTIONS = "GXScreenSpaceCascadedShadow_PCF9*", "GXRend_CompositeShadowMask*", "GXSsrTexDownScale*"
 ORGANISER, TILED = "GXLightOrganize*", "GXRend_TileBasedLighting*"
-SKY = {"sekiro": "M[Sky]*", "elden-ring": "M[Clouds9]*"}
 
 # The page's names for formats, by the start of DXGI's. A 16-bit depth map is one resource under three names.
 _FORMATS = {
@@ -145,7 +145,7 @@ def view_size(frame: Frame) -> tuple[int, int]:
 
 def sky_draws(frame: Frame) -> list[int]:
     """The forward draws of Sekiro's dome or Elden Ring's cloud shell."""
-    events = pass_events(frame).loc[running(frame, SKY[frame.game])]
+    events = pass_events(frame).loc[running(frame, traits(frame.game).sky_material)]
     coloured = events["in_view"] & (events["targets"].map(len) > 0) & ~events["opaque"]
     return events.index[coloured & ~events.index.isin(running(frame, "*_Gbuf*"))].tolist()
 

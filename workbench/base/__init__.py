@@ -1,0 +1,1 @@
+"""What every layer needs: the two games, name patterns and places on disk."""
