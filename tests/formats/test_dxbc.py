@@ -1,3 +1,4 @@
+import re
 import struct
 
 import pytest
@@ -18,7 +19,7 @@ def container(**parts):
     return b"DXBC" + bytes(16) + struct.pack(f"<3I{len(parts)}I", 1, size, len(parts), *offsets) + body
 
 
-def definitions(endless=False):
+def definitions(endless=False, flags=2):
     """cbuffer cbLight : register(b5) { struct { float3 colour; float3x2 turn; } sets[2]; }, and g_Cube at t25."""
     data = bytearray(60)
 
@@ -33,7 +34,7 @@ def definitions(endless=False):
     names = text("colour"), text("turn")
     members = put("<6I", names[0], len(data) + 24 if endless else colour, 0, names[1], turn, 16)
     sets = put("<6HI", 5, 0, 1, 9, 2, 2, members)
-    variable = put("<10I", text("sets"), 0, 92, 2, sets, *[0] * 5)
+    variable = put("<10I", text("sets"), 0, 92, flags, sets, *[0] * 5)
     block = put("<6I", text("cbLight"), 1, variable, 96, 0, 0)
     bindings = put("<16I", text("cbLight"), 0, 0, 0, 0, 5, 1, 0, text("g_Cube"), 2, 5, 9, 0, 25, 1, 0)
     data[:18] = struct.pack("<4I2B", 1, block, 2, bindings, 0, 5)
@@ -74,3 +75,27 @@ def test_stripped_and_wrong_programs():
     with pytest.raises(FormatError, match="nested at most 16 deep"):
         dxbc.reflect(container(RDEF=definitions(endless=True)))
     assert_survives_damage(dxbc.reflect, container(RDEF=definitions()), 400)
+
+
+def test_signatures_agree_with_microsofts_listings(corpus):
+    for path in sorted(corpus.glob("programs/dxbc/*.dxbc")):
+        data, listing = path.read_bytes(), path.with_suffix(".txt").read_text()
+        rows = re.findall(r"^// (\w+) +(\d+) +([xyzw ]+?) +(\d+) +[A-Z]+ +(?:float|u?int)", listing, re.M)
+        inputs, outputs = dxbc.signatures(data)
+        assert [
+            (element.semantic, element.number, "".join("xyzw"[lane] for lane in element.lanes), element.register)
+            for element in inputs + outputs
+            if element.register is not None
+        ] == [(name, int(number), lanes, int(register)) for name, number, lanes, register in rows], path.name
+
+
+@pytest.mark.parametrize(("flags", "used"), [(0, False), (1, False), (2, True), (3, True)])
+def test_the_used_flag(flags, used):
+    (block,) = dxbc.reflect(container(RDEF=definitions(flags=flags)))["blocks"]
+    assert block["fields"][0]["used"] is used
+
+
+def test_the_signatures_of_dxil(corpus):
+    inputs, outputs = dxbc.signatures((corpus / "programs/dxil/SolidColorDepth.frag.dxil").read_bytes())
+    assert [(element.semantic, element.register) for element in inputs] == [("TEXCOORD", 0), ("SV_Position", 1)]
+    assert [(element.semantic, element.register) for element in outputs] == [("SV_Target", 0), ("SV_Depth", None)]

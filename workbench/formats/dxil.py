@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from workbench.errors import FormatError
 from workbench.formats import binary, bitcode
-from workbench.formats.dxbc import MAX_NESTING, Budget, Record, as_array
+from workbench.formats.reflection import MAX_NESTING, Budget, Record, as_array
 
 _MODULE, _CONSTANTS, _METADATA, _TYPES = 8, 11, 15, 17
 _POINTER, _ARRAY, _VECTOR = 8, 11, 12
