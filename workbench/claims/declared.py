@@ -18,10 +18,11 @@ PAGES = {
     "exposure": "Exposure, tone curve and colour grading",
 }
 NAME = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+_TABLES = ("figures", "captured", "stated", "printed", "population")
 _TYPES: dict[str, type] = {
     **dict.fromkeys(("statement", "page", "section", "published", "checkable"), str),
     **dict.fromkeys(("games", "needs"), list),
-    **dict.fromkeys(("figures", "stated", "printed", *GAMES), dict),
+    **dict.fromkeys((*_TABLES, *GAMES), dict),
 }
 
 
@@ -39,6 +40,8 @@ class Declared:
     checkable: str = "yes"
     needs: tuple[str, ...] = ()
     figures: dict[str, Any] = field(default_factory=dict)
+    captured: dict[str, Any] = field(default_factory=dict)  # figures of one capture, which set no verdict
+    population: dict[str, int] = field(default_factory=dict)  # how many files of a kind it was measured on
     stated: dict[str, Any] = field(default_factory=dict)
     printed: dict[str, Any] = field(default_factory=dict)
 
@@ -46,9 +49,13 @@ class Declared:
     def id(self) -> str:
         return f"{self.analysis}.{self.name}"
 
+    @property
+    def all_figures(self) -> dict[str, Any]:
+        return self.figures | self.captured
+
     def figure(self, name: str) -> tuple[Any, float | None]:
         """A published figure and its tolerance, if one is given. A figure that is not published is None."""
-        entry = self.figures.get(name)
+        entry = self.all_figures.get(name)
         if isinstance(entry, dict) and entry.keys() == {"value", "tolerance"}:
             return entry["value"], float(entry["tolerance"])
         return entry, None
@@ -98,14 +105,15 @@ def _declare(analysis: str, name: str, entry: Any) -> Iterable[Declared]:
         own = entry.get(game, {})
         check_table(own, {key: kind for key, kind in _TYPES.items() if key not in ("games", *GAMES)})
         merged = {key: value for key, value in (entry | own).items() if key not in ("games", *GAMES)}
-        for key in ("figures", "stated", "printed"):
+        for key in _TABLES:
             merged[key] = entry.get(key, {}) | own.get(key, {})
         merged["needs"] = tuple(choose("need", need, NEEDS) for need in merged.get("needs", ()))
         choose("checkable value", merged.get("checkable", "yes"), ("yes", "no", "model"))
         if "published" in merged:
             choose("published level", merged["published"], LEVELS)
-        for figure, value in merged["figures"].items():
+        for figure, value in (merged["figures"] | merged["captured"]).items():
             _check_figure(figure, value)
+        check_table(merged["population"], dict.fromkeys(NEEDS, int))
         yield Declared(analysis, name, game, **merged)
 
 

@@ -2,11 +2,13 @@
 
 import functools
 import inspect
+import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from types import CodeType, FunctionType
 from typing import Any, ParamSpec, TypeVar
 
-from workbench.claims.facts import Fact
+from workbench.claims.facts import Assumption, Fact
 from workbench.errors import WorkbenchError
 
 P = ParamSpec("P")
@@ -15,6 +17,7 @@ Facts = dict[Fact, None]  # an ordered set
 
 # Not a context variable: worker threads and later notebook cells must report to the same listeners.
 _listeners: list[Facts] = [{}]
+REMEMBERING: weakref.WeakSet[Any] = weakref.WeakSet()  # the functions that `remembered` has made
 
 
 def record(*facts: Fact) -> None:
@@ -26,8 +29,18 @@ def record_all(facts: Iterable[Fact]) -> None:
     _listeners[-1].update(dict.fromkeys(facts))
 
 
-def outside_checks() -> Facts:
-    """The outermost listener, which hears whatever a notebook reads outside its checks."""
+def record_aside(facts: Iterable[Fact]) -> None:
+    """For facts that a stored result depends on, but that are no evidence for the check that is running."""
+    _listeners[0].update(dict.fromkeys(facts))
+
+
+def assume(*texts: str) -> None:
+    """Say what a library call takes for granted. A check that makes the call earns Inferred at most."""
+    record_all(map(Assumption, texts))
+
+
+def everything() -> Facts:
+    """What has been read or looked for since the kernel began its notebook."""
     return _listeners[0]
 
 
@@ -53,8 +66,13 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
     """Like `functools.cache`, but every call counts as reading what the first call read.
 
     Use it for any result that comes from game files or frames: a plain cache would hide those inputs from later
-    claims. A method's results live and die with its object. Tables come back as copies; treat other results as
-    read-only.
+    claims. A method's results live and die with its object. Tables and containers come back as copies, and arrays as
+    read-only, so that no caller can change what the next one gets.
+
+    Parameters
+    ----------
+    function
+        A function or method whose arguments can be keys of a dict.
     """
     shared: dict[Any, Any] = {}
     is_method = list(inspect.signature(function).parameters)[:1] == ["self"]
@@ -62,17 +80,53 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
     @functools.wraps(function)
     def recall(*args: P.args, **kwargs: P.kwargs) -> T:
         memory = vars(args[0]).setdefault("_remembered", {}) if is_method else shared
-        key = (function, args[is_method:], tuple(kwargs.items()))
+        variables = _variables_of(function) if function.__module__ == "__main__" else {}
+        key = (function, args[is_method:], tuple(kwargs.items()), tuple((k, id(v)) for k, v in variables.items()))
         if key not in memory:
-            with recording() as facts:
+            with recording() as facts:  # the variables are kept, so that no other object gets one's id
                 try:
-                    memory[key] = function(*args, **kwargs), None, facts
+                    memory[key] = function(*args, **kwargs), None, facts, variables
                 except WorkbenchError as error:
-                    memory[key] = None, error, facts
-        value, failure, facts = memory[key]
+                    memory[key] = None, error, facts, variables
+        value, failure, facts, _ = memory[key]
         record_all(facts)
         if failure:
             raise failure.with_traceback(None)
-        return value.copy(deep=False) if hasattr(value, "attrs") else value
+        return _detached(value)
 
+    REMEMBERING.add(recall)
     return recall
+
+
+def _variables_of(function: Any) -> dict[str, Any]:
+    """The notebook's variables that one of its functions can reach. They are inputs, as its arguments are."""
+    function = inspect.unwrap(function)
+    namespace, found, pending = function.__globals__, {}, [function.__code__]
+    while pending:
+        code = pending.pop()
+        pending += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+        for name in code.co_names:
+            if name in namespace and name not in found:
+                found[name] = value = namespace[name]
+                if isinstance(value, FunctionType) and inspect.unwrap(value).__globals__ is namespace:
+                    pending.append(inspect.unwrap(value).__code__)
+    return found
+
+
+def _detached(value: Any) -> Any:
+    if type(value) in (list, tuple, dict):
+        items = value.values() if type(value) is dict else value
+        if not hasattr(next(iter(items), None), "__len__") and type(value) is not tuple:
+            return value.copy()
+        return (
+            dict(zip(value, map(_detached, items), strict=True))
+            if type(value) is dict
+            else type(value)(map(_detached, items))
+        )
+    if type(value) is set:
+        return value.copy()
+    if hasattr(value, "setflags"):
+        value.setflags(write=False)
+    elif hasattr(value, "attrs"):
+        return value.copy(deep=hasattr(value, "coords"))  # pandas copies on writing, and xarray does not
+    return value

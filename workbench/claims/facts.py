@@ -9,6 +9,15 @@ Question = Literal["has", "present", "listed", "authority", "obstacle", "definit
 
 
 @dataclass(frozen=True)
+class Place:
+    """The opened game or frames that a fact is about, since a notebook can open several."""
+
+    address: str = ""  # what it takes to open it again. It holds absolute paths, so it never enters a result
+    data: str = field(default="", compare=False)  # the name of its data set, if it was opened as part of one
+    changed: tuple[str, ...] = field(default=(), compare=False)  # inputs that differ from that set's manifest
+
+
+@dataclass(frozen=True)
 class Read:
     """The bytes of one file were used."""
 
@@ -18,6 +27,8 @@ class Read:
     sha256: str
     origin: Origin
     layer: str = ""
+    doubt: str = "loose files, which may have been edited"  # "" for an identified build's own archives, under no mod
+    place: Place = Place()
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,7 @@ class Lookup:
     need: str
     answer: str  # a digest of the names that answered; "" for none
     origin: Origin
+    place: Place = Place()
 
 
 @dataclass(frozen=True)
@@ -44,6 +56,9 @@ class Population:
     scope: str = ""
     names_only: bool = False  # the check asked for the names, not for the files
     listed: int = 0  # a list of another build may lack some of the files found, so this is not found + missing
+    hearsay: bool = False  # the answer rests on a path list's word for files that are not here
+    doubt: str = "loose files, which may have been edited"  # as for a read
+    place: Place = Place()
 
     @property
     def complete(self) -> bool:
@@ -58,6 +73,15 @@ class Refusal:
     path: str
     reason: str
     state: str = field(default="", compare=False)  # a digest of the file as it was refused
+    place: Place = Place()
 
 
-Fact = Read | Lookup | Population | Refusal
+@dataclass(frozen=True)
+class Assumption:
+    """A library call took something unpublished for granted."""
+
+    text: str
+    place: Place = Place()
+
+
+Fact = Read | Lookup | Population | Refusal | Assumption

@@ -92,3 +92,12 @@ def shown(value: Any) -> str:
 
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def brief(value: Any, limit: int = 80) -> str:
+    text = shown(value) or "none"
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def first_few(items: list[str], separator: str = ", ", limit: int = 3) -> str:
+    return separator.join(items[:limit]) + (f" and {len(items) - limit} more" if len(items) > limit else "")

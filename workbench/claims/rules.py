@@ -12,8 +12,10 @@ from workbench.claims.plain import plain_table
 MAX_COUNTEREXAMPLES = 50
 
 
-def score(passed: Any, name: str, rivals: Mapping[str, Any], cases: Any, case_by_case: bool) -> Rule:
+def score(passed: Any, name: str, rivals: Mapping[str, Any], cases: Any = None, fails: Any = None) -> Rule:
     outcome = outcomes(passed)
+    if fails is not None:
+        outcome = outcome.where(_split(outcome)[0] | _split(_aligned(fails, passed, outcome, "`fails`"))[0])
     right, wrong = _split(outcome)
     if cases is not None:
         cases = pd.DataFrame(cases)
@@ -26,7 +28,6 @@ def score(passed: Any, name: str, rivals: Mapping[str, Any], cases: Any, case_by
         cases=len(outcome),
         failed=int(wrong.sum()),
         unknown=int((~right & ~wrong).sum()),
-        case_by_case=case_by_case,
         rivals=tuple(_rival(label, rival, passed, outcome) for label, rival in rivals.items()),
         counterexamples=plain_table(cases[wrong], MAX_COUNTEREXAMPLES) if wrong.any() else None,
     )
@@ -55,11 +56,17 @@ def _split(outcome: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     return outcome.to_numpy(bool, na_value=False), ~outcome.to_numpy(bool, na_value=True)
 
 
+def _aligned(given: Any, passed: Any, outcome: pd.Series, what: str) -> pd.Series:
+    """Other outcomes, in the order of the rule's cases. A single one stands for every case."""
+    other = outcomes(given)
+    if len(outcome) == 1 or len(other) == 1:
+        return other
+    labelled = isinstance(given, pd.Series | pd.DataFrame | Mapping)
+    return other.iloc[_positions(other, passed, outcome, what, labelled=labelled)]
+
+
 def _rival(name: str, given: Any, passed: Any, outcome: pd.Series) -> Rival:
-    rival = outcomes(given)
-    if len(outcome) != 1 and len(rival) != 1:
-        labelled = isinstance(given, pd.Series | pd.DataFrame | Mapping)
-        rival = rival.iloc[_positions(rival, passed, outcome, f"the rival {name!r}", labelled=labelled)]
+    rival = _aligned(given, passed, outcome, f"the rival {name!r}")
     right, wrong = _split(rival)
     return Rival(name, len(rival), int(right.sum()), int((_split(outcome)[0] & wrong).sum()))
 

@@ -6,9 +6,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from workbench.base.locations import refuse_game_folder, write_whole
-from workbench.claims.plain import counted
+from workbench.claims.plain import counted, first_few
 from workbench.errors import UsageError
-from workbench.reports.results import Run, first_few
+from workbench.reports.results import Run
 
 WRITTEN = ".souls-workbench-tables"  # the name and digest of each file that this command wrote in a folder
 

@@ -39,8 +39,8 @@ def dataset_in(folder: Path, name: str = "demo") -> DataSet:
     return DataSet(name, games, [str(folder / "frames")], str(folder / "keys"))
 
 
-def write_demo(folder: Path, broken: Collection[str] = (), parts: Sequence[str] = ()) -> set[str]:
-    """Write both games, their path lists and the frames. Returns the claims whose rules the parts can change."""
+def write_demo(folder: Path, broken: Collection[str] = (), parts: Sequence[str] = ()) -> dict[str, set[str]]:
+    """Write both games, their path lists and the frames. Returns the parts that can break each claim."""
     from workbench.demo.world import World
     from workbench.demo.writers.dcx import compress
 

@@ -26,20 +26,24 @@ class World:
 
     def __init__(self, broken: Collection[str] = ()) -> None:
         self.broken = frozenset(broken)
-        self.breakable: set[str] = set()
+        self.breakable: dict[str, set[str]] = {}  # the parts that can break each claim
+        self._planting: list[str] = []
         self.files: dict[tuple[str, str], Document | bytes] = {}  # uncompressed, by game and path
         self.frames: dict[str, Any] = {}
         self._planted: dict[Callable[..., Any], Any] = {}
 
     def breaks(self, *claims: str) -> bool:
         """Whether to plant the wrong rule for these claims, given by their full ids."""
-        self.breakable.update(claims)
+        for claim in claims:
+            self.breakable.setdefault(claim, set()).update(self._planting[-1:])
         return not self.broken.isdisjoint(claims)
 
     def planted(self, plant: Callable[["World"], T]) -> T:
         """Run another part first, once, and return what it returned."""
         if plant not in self._planted:
+            self._planting.append(plant.__module__.rpartition(".")[2])
             self._planted[plant] = plant(self)
+            self._planting.pop()
         return self._planted[plant]
 
     def document(self, game: str, path: str, new: Callable[[], D]) -> D:

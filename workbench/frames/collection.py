@@ -6,6 +6,7 @@ import hashlib
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -15,7 +16,7 @@ from workbench.claims.evidence import remembered
 from workbench.claims.facts import Fact, Lookup, Origin, Read, Refusal
 from workbench.claims.needs import NEEDS
 from workbench.errors import FormatError, MissingInput, UsageError
-from workbench.frames.folder import MANIFEST, FrameFolder
+from workbench.frames.folder import MANIFEST, FrameFolder, frames_place
 from workbench.frames.frame import Frame
 from workbench.frames.recording import Namer
 
@@ -34,6 +35,7 @@ class Frames(Sequence[Frame]):
 
     def __init__(self, folders: Sequence[Path], namer: Namer | None = None) -> None:
         self._folders, self._namer = tuple(folders), namer
+        self.place = frames_place(self._folders)
         self._selection: tuple[list[Frame], evidence.Facts] | None = None
 
     def of(self, game: str) -> Frames:
@@ -116,8 +118,7 @@ class Frames(Sequence[Frame]):
     def still_true(self, fact: Fact) -> bool:
         """Whether a fact about frames, from an earlier run, would be recorded again today. Records nothing."""
         if isinstance(fact, Read):
-            name, _, file = fact.path.removeprefix("frame:").partition("/")
-            return any(frame.name == name and frame._folder.digest(file) == fact.sha256 for frame in self._all())
+            return any(frame._folder.digest(fact.path.partition("/")[2]) == fact.sha256 for frame in self._all())
         if isinstance(fact, Lookup):
             with evidence.recording(pass_on=False):
                 folders = [FrameFolder(path, name) for name, path in _discover(self._folders).items()]
@@ -166,7 +167,7 @@ class Frames(Sequence[Frame]):
         frames = self._all()
         with evidence.recording(pass_on=False):  # the look-up stands for the manifests, and other games' do not count
             lookup, sound, damaged = _survey([frame._folder for frame in frames], game)
-        evidence.record(lookup)
+        evidence.record(replace(lookup, place=self.place))
         for name, error in damaged.items():
             _refuse(lookup.game, name, error)
         if damaged and not sound:

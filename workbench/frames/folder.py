@@ -6,7 +6,7 @@ import json
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,7 +16,7 @@ from typing import Any
 from workbench.base.bulk import collector_paused
 from workbench.base.games import GAMES
 from workbench.claims import evidence
-from workbench.claims.facts import Origin, Read
+from workbench.claims.facts import Origin, Place, Read
 from workbench.errors import FormatError, UnsupportedFormat, naming
 from workbench.frames import schema
 
@@ -44,6 +44,10 @@ class Manifest:
     notes: dict[str, Any] = field(default_factory=dict)
 
 
+def frames_place(folders: Sequence[Path]) -> Place:
+    return Place(json.dumps({"frames": list(map(str, folders))}))
+
+
 class FrameFolder:
     def __init__(self, path: Path, name: str) -> None:
         self.path, self.name = path, name
@@ -55,7 +59,9 @@ class FrameFolder:
         with naming(self.where(MANIFEST)):
             manifest = _manifest(_parse(data))
         origin: Origin = "synthetic" if manifest.synthetic else "real"
-        return manifest, Read(manifest.game, self.where(MANIFEST), "frames", _digest(data), origin)
+        return manifest, Read(
+            manifest.game, self.where(MANIFEST), "frames", _digest(data), origin, place=frames_place([self.path])
+        )
 
     @property
     def manifest(self) -> Manifest:
@@ -99,7 +105,7 @@ class FrameFolder:
             data = self._bytes(file)
             digest = _digest(data)
         finally:  # a failed read is recorded too, so that restoring the file makes the result stale
-            evidence.record(Read(own.game, self.where(file[:80]), "frames", digest, own.origin))
+            evidence.record(Read(own.game, self.where(file[:80]), "frames", digest, own.origin, place=own.place))
         return data, digest
 
     @cached_property

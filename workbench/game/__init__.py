@@ -11,7 +11,7 @@ from workbench.claims.needs import NEEDS
 from workbench.errors import UsageError
 from workbench.game.catalogue import Catalogue
 from workbench.game.game import Game
-from workbench.game.identity import EXECUTABLES
+from workbench.game.install import EXECUTABLES
 from workbench.game.keys import Keys, Paramdex
 from workbench.game.sources import Folder
 
@@ -61,7 +61,13 @@ def open_game(
         for rank, root in enumerate(map(existing_folder, overlays), 1)
     ]
     catalogue = Catalogue(game, loose, mods, Keys(existing_folder(keys) if keys else None, game), complete)
-    return Game(game, catalogue, Paramdex(existing_folder(paramdefs), game) if paramdefs else None)
+    call: dict[str, object] = {
+        "folder": existing_folder(folder),
+        "keys": keys and existing_folder(keys),
+        "overlays": [mod.root for mod in mods],
+    }
+    call |= {"paramdefs": paramdefs and existing_folder(paramdefs), "complete": sorted(complete)}
+    return Game(game, catalogue, Paramdex(existing_folder(paramdefs), game) if paramdefs else None, call)
 
 
 def _game_folder(root: Path) -> Folder:

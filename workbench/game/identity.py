@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 from workbench.errors import WorkbenchError
 from workbench.formats.executable import product_version
 from workbench.game import steam
+from workbench.game.install import EXECUTABLES
 from workbench.game.params import Params
 from workbench.game.sources import game_path
 
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 T = TypeVar("T")
-EXECUTABLES = {"elden-ring": "/eldenring.exe", "sekiro": "/sekiro.exe"}
 
 
 @dataclass(frozen=True)

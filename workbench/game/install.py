@@ -1,23 +1,27 @@
 """A game's files by path, from ordered layers. Every read and look-up is recorded as evidence."""
 
 import hashlib
+import json
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import TypeVar
 
 from workbench.base.games import GAMES
 from workbench.claims import evidence
-from workbench.claims.facts import Fact, Lookup, Origin, Population, Question, Read, Refusal
+from workbench.claims.facts import Fact, Lookup, Origin, Place, Population, Question, Read, Refusal
 from workbench.claims.needs import NEEDS, need_of
 from workbench.errors import FormatError, MissingInput, WorkbenchError, naming
 from workbench.formats import dcx, regulation
+from workbench.formats.executable import product_version
 from workbench.game.catalogue import Catalogue
-from workbench.game.keys import Paramdex
+from workbench.game.keys import Paramdex, homes
 from workbench.game.progress import with_progress
 from workbench.game.sources import Source, game_path, is_pattern
 
 T = TypeVar("T")
+EXECUTABLES = {"elden-ring": "/eldenring.exe", "sekiro": "/sekiro.exe"}
 REGULATION = "/regulation.bin"
 READ_AHEAD_BYTES = 2 << 20
 
@@ -28,7 +32,14 @@ class Install:
     Folders and indexes are listed once, so open the game again to see files that have come or gone.
     """
 
-    def __init__(self, name: str, catalogue: Catalogue | None = None, paramdex: Paramdex | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        catalogue: Catalogue | None = None,
+        paramdex: Paramdex | None = None,
+        call: Mapping[str, object] | None = None,
+    ) -> None:
+        self.place = Place(json.dumps({"game": name, **(call or {})}, default=str))  # `call`: how it was opened
         self.name, self.title = name, GAMES[name]
         self.catalogue, self._paramdex = catalogue or Catalogue(name), paramdex
         self.sources = self.catalogue.sources
@@ -76,18 +87,18 @@ class Install:
 
     def refuse(self, path: str, error: FormatError) -> None:
         """Leave an unreadable member out of a population, never silently."""
-        evidence.record(Refusal(self.name, path, str(error), self._state_of(path)))
+        evidence.record(Refusal(self.name, path, str(error), self._state_of(path), self.place))
         warnings.warn(f"left out {error}", stacklevel=3)
 
     def has(self, path: str) -> bool:
-        """Whether the file is here. In a partial folder, False does not mean that the game lacks it.
+        """Whether the file is here. Where the game may have it all the same, a check that asks is partial.
 
         Raises `MissingInput` if it may be in an archive that cannot be opened.
         """
         return bool(self._ask_unless_hidden("has", game_path(path)))
 
     def present(self, pattern: str) -> list[str]:
-        """The files here that match, perhaps none, with no word on whether they are all. Raises as `has` does."""
+        """The files here that match, perhaps none. The game may have more. Raises as `has` does."""
         return self._ask_unless_hidden("present", game_path(pattern))
 
     def paths(self, pattern: str) -> list[str]:
@@ -149,7 +160,8 @@ class Install:
                 case Refusal():
                     return self._state_of(fact.path) == fact.state
         except WorkbenchError:
-            return False
+            pass
+        return False
 
     def _fetch(self, path: str) -> tuple[bytes, Read]:
         source = self.catalogue.source_of(path)
@@ -157,8 +169,29 @@ class Install:
             raise self._missing(path)
         with naming(self._where(path)):
             data = source.read(path)
-        digest = hashlib.sha256(data).hexdigest()
-        return data, Read(self.name, path, need_of(path), digest, source.origin, self._layer(source, path))
+        digest, doubt = (
+            hashlib.sha256(data).hexdigest(),
+            self._doubt(archived=source in self.catalogue.archives.values()),
+        )
+        return data, Read(
+            self.name, path, need_of(path), digest, source.origin, self._layer(source, path), doubt, self.place
+        )
+
+    def _doubt(self, *, archived: bool) -> str:
+        """Why these may not be the bytes that the game shipped with."""
+        if self.catalogue.overlays:
+            return "a game under a mod"
+        if not archived:
+            return Read.doubt
+        return "" if self._is_identified else "archives of an unknown build"
+
+    @cached_property
+    def _is_identified(self) -> bool:
+        source = self.catalogue.source_of(EXECUTABLES[self.name])
+        try:
+            return bool(source and product_version(source.read(EXECUTABLES[self.name])))
+        except FormatError:
+            return False
 
     def _decrypted(self, path: str, data: bytes) -> bytes:
         if path != REGULATION or not regulation.is_encrypted(data):
@@ -199,13 +232,19 @@ class Install:
         found = self.answer("listed" if names_only else "present", pattern)
         missing = tuple(sorted(set(census.names).difference(found)))
         listed = len(found if names_only else census.names)
-        return Population(self.name, pattern, len(found), census.authority, missing, census.scope, names_only, listed)
+        here = self.answer("present", pattern) if names_only else found
+        hearsay = names_only and (found != here or (not found and census.authority == "path list"))
+        doubt = self._doubt(archived=census.authority == "archive index")
+        about = census.authority, missing, census.scope, names_only, listed, hearsay, doubt, self.place
+        return Population(self.name, pattern, len(found), *about)
 
     def _ask(self, question: Question, subject: str) -> list[str]:
         try:
             lines = self.answer(question, subject)
         except WorkbenchError:
-            evidence.record(Lookup(self.name, question, subject, "", "failed", self.origin))  # never true again
+            evidence.record(
+                Lookup(self.name, question, subject, "", "failed", self.origin, self.place)
+            )  # never true again
             raise
         evidence.record(self._lookup(question, subject, lines))
         return lines
@@ -216,6 +255,10 @@ class Install:
             self._ask("obstacle", subject)
             if self.catalogue.hidden_by(subject):
                 raise self._missing(subject)
+        if (is_pattern(subject) or not names) and homes(self.name, subject):
+            population = self._census_fact(subject, names_only=False)
+            if not (population.complete and names):
+                evidence.record(population)
         return names
 
     def _lookup(self, question: Question, subject: str, lines: list[str]) -> Lookup:
@@ -223,7 +266,7 @@ class Install:
         if origin == "real" and question in ("has", "present"):
             overlays = (overlay for overlay in self.catalogue.overlays if any(map(overlay.has, lines)))
             origin = next((overlay.origin for overlay in overlays), origin)
-        return Lookup(self.name, question, subject, need.get(question, ""), digest_of(lines), origin)
+        return Lookup(self.name, question, subject, need.get(question, ""), digest_of(lines), origin, self.place)
 
     @contextmanager
     def _noting_obstacles(self, subject: str) -> Iterator[None]:

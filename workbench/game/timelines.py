@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.base.patterns import matcher
+from workbench.claims import evidence
 from workbench.formats import gparam
 from workbench.game.columns import table, texts
 from workbench.models import slots, time_of_day
@@ -67,4 +68,6 @@ def tidy(labels: pd.DataFrame, hours: ArrayLike, found: time_of_day.Evaluated) -
     columns |= {"hour": np.tile(clock, len(labels)), "axis_time": found.axis_time.ravel()}
     columns |= dict(zip("xyzw", found.values.reshape(-1, 4).T, strict=True))
     columns |= {"slot": labels["slot"].array.repeat(len(clock)), "rule": texts(time_of_day.RULES)[found.rule.ravel()]}
+    if found.assumed.any():
+        evidence.assume("a field blends as its stored type suggests, with no run-time height and its keys in order")
     return table(columns | {"weight": found.weight.ravel(), "assumed": found.assumed.ravel()})

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from workbench.base.games import traits
+from workbench.claims import evidence
 from workbench.claims.plain import counted
 from workbench.errors import UsageError
 from workbench.formats.gparam import TYPES
@@ -95,6 +96,7 @@ class Stack:
         is_height = key[1] in HEIGHT_FIELDS and self.height_offset is None
         guess = "the fog's run-time height is 0" if is_height else "how the field blends between its keys"
         texts = "; ".join(notes), "; ".join([*notes, guess])
+        evidence.assume(*notes, *[guess] * bool(held.guessed.any()))
         return {
             **{"group": key[0], "field": key[1], "value_id": self.value_id, "hour": self.hours.tolist()},
             "value": [_typed(lanes, self.types[key]) for lanes in held.values.tolist()],

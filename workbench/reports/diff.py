@@ -8,7 +8,7 @@ from typing import Any
 
 from workbench.claims.judge import Result
 from workbench.claims.needs import NEEDS
-from workbench.claims.plain import counted, shown
+from workbench.claims.plain import brief, counted, shown
 from workbench.reports.results import SYNTHETIC, Run
 from workbench.reports.stored import is_member
 
@@ -125,13 +125,13 @@ def _changes(name: str, old: Any, new: Any) -> Iterator[str]:
     elif isinstance(old, list) and isinstance(new, list) and len(shown(old + new)) > MAX_VALUE:
         before, after = (Counter(shown([item]) for item in side) for side in (old, new))
         parts = [
-            f"{how} {_brief(list(items))}"
+            f"{how} {brief(list(items))}"
             for how, items in (("lost", before - after), ("gained", after - before))
             if items
         ]
         yield f"{name}: {'; '.join(parts) or 'in another order'}"
     else:
-        yield f"{name}: {_brief(old)} -> {_brief(new)}"
+        yield f"{name}: {brief(old)} -> {brief(new)}"
 
 
 def _table_rows(claim: Result) -> dict[str, Counter[str]]:
@@ -208,8 +208,3 @@ def _lacks(side: str, claim: Result, other: Result) -> Iterator[str]:
 def _noun(names: list[str]) -> str:
     nouns = {"frame" if name.startswith("frame:") else "file" for name in names}
     return nouns.pop() if len(nouns) == 1 else "input"
-
-
-def _brief(value: Any) -> str:
-    text = shown(value) or "none"
-    return text if len(text) <= MAX_VALUE else text[: MAX_VALUE - 3] + "..."

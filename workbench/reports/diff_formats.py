@@ -1,10 +1,10 @@
 """A diff for the terminal, as Markdown and as HTML. Only the HTML names every file."""
 
 from workbench.base.games import GAMES
+from workbench.claims.plain import first_few
 from workbench.reports import markdown
 from workbench.reports.diff import Diff, Move
 from workbench.reports.pages import render
-from workbench.reports.results import first_few
 
 
 def as_text(diff: Diff) -> str:

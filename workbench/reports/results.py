@@ -7,7 +7,7 @@ from typing import Any
 from workbench.base.games import GAMES
 from workbench.claims.judge import VERDICTS, Result
 from workbench.claims.needs import NEEDS
-from workbench.claims.plain import counted
+from workbench.claims.plain import counted, first_few
 
 FORMAT = 1
 Run = dict[str, Any]
@@ -98,7 +98,3 @@ def data_lines(run: Run) -> list[str]:
 def title_of(run: Run) -> str:
     games = " and ".join(GAMES[game] for game in run["data"]["games"] or GAMES)
     return f"How {games} render{'s' * (' and ' not in games)}: the claims, checked"
-
-
-def first_few(items: list[str], separator: str = ", ", limit: int = 3) -> str:
-    return separator.join(items[:limit]) + (f" and {len(items) - limit} more" if len(items) > limit else "")

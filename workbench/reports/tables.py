@@ -7,9 +7,9 @@ from typing import Any
 from workbench.base.games import GAMES
 from workbench.claims.declared import choose
 from workbench.claims.judge import VERDICTS, Result
-from workbench.claims.plain import counted
+from workbench.claims.plain import counted, first_few
 from workbench.errors import UsageError
-from workbench.reports.results import Run, first_few
+from workbench.reports.results import Run
 from workbench.reports.stored import is_member
 
 FILTERS = ("verdict", "game", "analysis", "id")

@@ -13,13 +13,15 @@ from papermill.engines import Engine, papermill_engines
 
 from workbench.claims.coverage import Evidence
 from workbench.claims.findings import Findings
-from workbench.claims.judge import Result, judge
+from workbench.claims.judge import TWO_BLOCKS, Result, judge
+from workbench.claims.marks import Setting
 from workbench.errors import WorkbenchError
 from workbench.runner import inside
 from workbench.runner.jobs import Job, Outcome
 from workbench.runner.kernel import Kernel
 from workbench.runner.privacy import without_paths
 
+_NO_BLOCK = "The notebook has no check for this claim."
 logging.getLogger("papermill").setLevel(logging.CRITICAL)  # it warns of parameters that its inspector cannot read
 
 
@@ -31,10 +33,8 @@ class _Client(PapermillNotebookClient):
             try:
                 self.execute_cell(cell, index, execution_count=self.code_cells_executed + 1)
             except CellExecutionError as error:
+                # The later cells still run: no check can use what this one left behind.
                 self.problems.append(f"Cell {index + 1} of the notebook failed: {error.ename}: {error.evalue}")
-                # A check's cell costs only that check. Any other may have left wrong values for all that follow.
-                if ".claim(" not in cell.source:
-                    return
 
 
 class _Engine(Engine):
@@ -52,7 +52,12 @@ papermill_engines.register("souls-workbench", _Engine)
 
 def execute(job: Job, kernel: Kernel) -> Outcome:
     exchange = kernel.exchange
-    order = {"folder": str(job.analysis.folder), "data": job.dataset.to_json(), "watch": not job.packaged}
+    order: dict[str, Any] = {
+        "folder": str(job.analysis.folder),
+        "data": job.dataset.to_json(),
+        "watch": not job.packaged,
+    }
+    order |= {"parameters": job.injected}
     (exchange / inside.JOB).write_bytes(json.dumps(order).encode())
     (exchange / inside.RESULTS).write_bytes(b"")
     (exchange / inside.FACTS).write_bytes(b"{}")
@@ -83,7 +88,7 @@ def execute(job: Job, kernel: Kernel) -> Outcome:
         cell.metadata.pop("papermill", None)
     results = every_verdict(job, handed_in, problems)
     results, problems, shared = without_paths([results, problems, notebook], job)
-    return Outcome(results, problems, shared, "", journal.get("facts", []), journal.get("files", {}))
+    return Outcome(results, problems, shared, "", journal.get("facts", {}), journal.get("files", {}))
 
 
 def every_verdict(job: Job, handed_in: list[Result], problems: list[str]) -> list[Result]:
@@ -92,9 +97,9 @@ def every_verdict(job: Job, handed_in: list[Result], problems: list[str]) -> lis
     for claim in job.analysis.claims:
         own = [result for result in handed_in if (result["id"], result["game"]) == (claim.id, claim.game)]
         if len(own) != 1:
-            silence = " ".join(problems) or "The notebook has no check for this claim."
-            reason = f"The notebook checks this claim {len(own)} times; give it one block." if own else silence
-            own = [judge(claim, Findings(error=reason), Evidence())]
+            reason = TWO_BLOCKS if own else " ".join(problems[:1] + problems[1:][-1:]) or _NO_BLOCK
+            setting = Setting(job.dataset.name, job.injected, job.analysis.edited, job.packaged)
+            own = [judge(claim, Findings(error=reason), Evidence(), setting)]
         results += own
     return results
 

@@ -5,7 +5,6 @@ import hashlib
 import json
 import os
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -31,9 +30,7 @@ def begin() -> None:
     get_ipython().reset(new_session=True)
     os.chdir(job["folder"])
     evidence.start_afresh()
-    data = _data(job["data"])
-    data.asked.clear()
-    notebook.assignment = notebook.Assignment(load_analysis(Path()), data, _hand_in)
+    notebook.assignment = notebook.Assignment(load_analysis(Path()), _data(job["data"]), job["parameters"], _hand_in)
     # As in JupyterLab, a notebook can import the modules beside it. An earlier notebook's must not stand in for them.
     sys.path[:] = [job["folder"], *_PATH]
     sys.modules.pop(Path(HELPERS).stem, None)
@@ -47,9 +44,10 @@ def finish() -> None:
     from workbench.runner import notebook
 
     assert notebook.assignment
-    facts = evidence.outside_checks() | notebook.assignment.data.asked
-    for study in notebook.assignment.studies:
-        facts |= study.facts
+    facts: dict[str, list[Any]] = {}
+    for fact in evidence.everything():
+        fields = {name: value for name, value in vars(fact).items() if name != "place"}
+        facts.setdefault(fact.place.address, []).append([type(fact).__name__, fields])
     dataset = notebook.assignment.data.dataset
     covered: list[str | Path] = [
         sys.prefix,
@@ -62,7 +60,7 @@ def finish() -> None:
     covered += [*dataset.game_folders, *dataset.frames, *(path for path in sys.path if "-packages" in path)]
     own = [path for path in list(_opened) if not any(Path(path).is_relative_to(root) for root in covered)]
     journal = {
-        "facts": [[type(fact).__name__, asdict(fact)] for fact in facts],
+        "facts": facts,
         "files": {path: state_of(path) for path in own if "__pycache__" not in path},
     }
     _exchange(FACTS).write_bytes(json.dumps(journal).encode())

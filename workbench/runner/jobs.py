@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from workbench.base.locations import bundled
 from workbench.claims.judge import Result
 from workbench.errors import UsageError
 from workbench.runner.parameters import Parameter, assign, declared_parameters
@@ -31,7 +30,7 @@ class Job:
 
     @property
     def packaged(self) -> bool:
-        return self.analysis.folder.parent == bundled("analyses").resolve()
+        return self.analysis.packaged
 
 
 @dataclass
@@ -40,7 +39,7 @@ class Outcome:
     problems: list[str]  # cells that failed
     notebook: dict[str, Any]
     page: str  # the executed notebook as HTML
-    facts: list[Any] = field(default_factory=list)
+    facts: dict[str, list[Any]] = field(default_factory=dict)  # by the address of their place
     files: dict[str, str] = field(default_factory=dict)  # other files that the notebook opened, with their digests
 
     @property

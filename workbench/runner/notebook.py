@@ -2,10 +2,12 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from workbench.claims.judge import Result
+from workbench.claims.marks import Setting
 from workbench.study import datasets
 from workbench.study.analyses import CLAIMS, Analysis, find_analyses, load_analysis
 from workbench.study.datasets import Data, DataSet
@@ -18,8 +20,8 @@ class Assignment:
 
     analysis: Analysis
     data: Data
+    parameters: dict[str, Any]
     hand_in: Callable[[Result], None]
-    studies: list[Study] = field(default_factory=list)
 
 
 assignment: Assignment | None = None
@@ -33,14 +35,19 @@ def open_study(analysis: str | os.PathLike[str] | None = None, data: str | os.Pa
     analysis
         An analysis's name or folder. By default, the `claims.toml` beside the notebook, or no claims if none is there.
     data
-        A manifest's name or file. By default, the data that `souls-workbench lab` was started with, or the demo.
-
-    Under `souls-workbench run`, the command chooses both.
+        A manifest's name or file. By default, the data that `souls-workbench run` or `lab` was given, or the demo.
     """
-    if assignment:
-        assignment.studies.append(Study(assignment.analysis, assignment.data, _hand_in, keep_going=True))
-        return assignment.studies[-1]
-    return Study(_analysis(analysis), Data(_dataset(data)), _show, keep_going=False)
+    if assignment is None:
+        given = DataSet.from_json(text) if (text := os.environ.get(datasets.VARIABLE)) else None
+        dataset = given if given and not data else _selected(data)
+        return Study(
+            _analysis(analysis), Data(dataset), Setting(given.name if given else None), _show, keep_going=False
+        )
+    claims = assignment.analysis if analysis is None else _analysis(analysis)
+    opened = Data(_selected(data)) if data else assignment.data
+    return Study(
+        claims, opened, Setting(assignment.data.dataset.name, assignment.parameters), _hand_in, keep_going=True
+    )
 
 
 def _analysis(name: str | os.PathLike[str] | None) -> Analysis:
@@ -49,11 +56,9 @@ def _analysis(name: str | os.PathLike[str] | None) -> Analysis:
     return load_analysis(Path()) if Path(CLAIMS).exists() else Analysis("exploration", Path(), "", "", ())
 
 
-def _dataset(name: str | os.PathLike[str] | None) -> DataSet:
+def _selected(name: str | os.PathLike[str] | None) -> DataSet:
     from workbench.runner.selection import select_data
 
-    if not name and (chosen := os.environ.get(datasets.VARIABLE)):
-        return DataSet.from_json(chosen)
     return select_data(os.fspath(name) if name else None)
 
 

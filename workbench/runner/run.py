@@ -35,7 +35,7 @@ def run(
 ) -> Finished:
     run_folder.check_destination(out, dataset)
     data = Data(dataset)
-    outcomes = _outcomes(jobs, Store(data), force, workers, tell)
+    outcomes = _outcomes(jobs, Store(), force, workers, tell)
     results = _results(jobs, outcomes, describe(data), faults)
     pages = [f"executed/{name}.{ending}" for name in outcomes for ending in ("html", "ipynb")]
     plots = [plot["file"] for claim in results["claims"] for plot in claim["plots"]]

@@ -78,7 +78,7 @@ def describe(data: Data) -> dict[str, Any]:
         "synthetic": data.synthetic,
         "games": games,
         "frames": frames,
-        "changed": dataset.changed,
+        "changed": dataset.changes,
     }
 
 
@@ -145,28 +145,29 @@ def _folder(text: str) -> str:
 
 def _compared(dataset: DataSet, manifest: Manifest) -> DataSet:
     """Note what differs from the manifest's record."""
-    data, games, changed = Data(dataset), dict(dataset.games), []
+    data, games, changed = Data(dataset), dict(dataset.games), dict[str, str]()
     for name, entry in manifest.games.items():
         build = _build(data.games[name]) if entry.get("build") else {}
         for key, recorded in entry.get("build", {}).items():
             if build.get(key) != recorded:
-                changed.append(f"{name}'s {key} is {build.get(key, 'unknown')}, not {recorded}")
+                found_build = f"has the {key} {build.get(key, 'unknown')}, not {recorded}"
+                changed[name] = f"{changed[name]}, and {found_build}" if name in changed else found_build
         if recorded := entry.get("hashes"):
             found = _hashes(data.games[name])
-            changed += _differences(name, recorded, found)
+            changed |= _differences(name, recorded, found)
             thinned = {need_of(path) for path in recorded.keys() - found.keys()}
             games[name] = replace(games[name], complete=[n for n in games[name].complete if n not in thinned])
     if manifest.frame_hashes:
-        changed += _differences("frame ", manifest.frame_hashes, _frame_hashes(data))
+        changed |= _differences("frame:", manifest.frame_hashes, _frame_hashes(data))
     return replace(dataset, games=games, changed=changed)
 
 
-def _differences(prefix: str, recorded: dict[str, str], found: dict[str, str]) -> list[str]:
-    return [
-        f"{prefix}{name} {'is new' if name not in recorded else 'changed' if name in found else 'is gone'}"
+def _differences(prefix: str, recorded: dict[str, str], found: dict[str, str]) -> dict[str, str]:
+    return {
+        prefix + name: "is new" if name not in recorded else "changed" if name in found else "is gone"
         for name in sorted(recorded | found)
         if recorded.get(name) != found.get(name)
-    ]
+    }
 
 
 def _build(game: Game) -> dict[str, str]:

@@ -5,6 +5,7 @@ import functools
 import hashlib
 import json
 import platform
+from collections.abc import Iterator
 from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
@@ -15,10 +16,11 @@ from workbench.base.locations import PACKAGE, cache_folder, write_whole
 from workbench.claims import facts
 from workbench.claims.coverage import input_name
 from workbench.claims.plain import json_digest
+from workbench.errors import WorkbenchError
 from workbench.runner.inside import state_of
 from workbench.runner.jobs import Job, Outcome
 from workbench.study.analyses import HELPERS
-from workbench.study.datasets import Data
+from workbench.study.datasets import reopened
 
 LIBRARIES = ("numpy", "pandas", "xarray", "scipy", "scikit-learn", "matplotlib", "papermill", "imagecodecs", "pyooz")
 _CHANGES = {
@@ -26,14 +28,17 @@ _CHANGES = {
     "helpers": f"{HELPERS} changed",
     "claims": "claims.toml changed",
     "parameters": "the parameters changed",
+    "manifest": "other inputs differ from the manifest",
+    "release": "the workbench changed",
     "library": "the workbench changed",
     "versions": "Python or a library changed",
 }
 
 
 class Store:
-    def __init__(self, data: Data) -> None:
-        self._still_true = functools.cache(data.still_true)  # analyses share most of their inputs
+    def __init__(self) -> None:
+        # Analyses share most of their inputs.
+        self._reopened, self._still_true = functools.cache(reopened), functools.cache(self._is_true)
 
     def recall(self, job: Job) -> tuple[Outcome | None, list[str]]:
         """The stored outcome if it is still right, or the reasons why it is not."""
@@ -41,11 +46,11 @@ class Store:
             stored = json.loads(_file(job).read_bytes())
         except (OSError, ValueError):
             return None, ["it has not run to the end on this data"]
-        reasons = [_CHANGES[part] for part, digest in stamp(job).items() if stored["stamp"].get(part) != digest]
+        reasons = [_CHANGES[part] for part, digest in _conditions(job).items() if stored["stamp"].get(part) != digest]
         if reasons:
             return None, reasons
         outcome = Outcome(**stored["outcome"])
-        reasons = [_change(fact) for fact in map(_fact, outcome.facts) if not self._still_true(fact)]
+        reasons = [_change(fact) for fact in _facts(outcome.facts) if not self._still_true(fact)]
         reasons += [f"{path} changed" for path, state in outcome.files.items() if state_of(path) != state]
         return (None, list(dict.fromkeys(reasons))) if reasons else (outcome, [])
 
@@ -53,7 +58,13 @@ class Store:
         """A failure is not kept, since it may not happen again."""
         if not outcome.failed:
             with contextlib.suppress(OSError):  # a full cache disk costs the next run's time, not this run's results
-                write_whole(_file(job), json.dumps({"stamp": stamp(job), "outcome": vars(outcome)}))
+                write_whole(_file(job), json.dumps({"stamp": _conditions(job), "outcome": vars(outcome)}))
+
+    def _is_true(self, fact: facts.Fact) -> bool:
+        try:
+            return not fact.place.address or self._reopened(fact.place.address).still_true(fact)
+        except WorkbenchError:
+            return False
 
 
 def stamp(job: Job) -> dict[str, str]:
@@ -66,6 +77,11 @@ def stamp(job: Job) -> dict[str, str]:
         "versions": versions(),
     }
     return {part: json_digest(content) for part, content in parts.items()}
+
+
+def _conditions(job: Job) -> dict[str, str]:
+    """With the method, what decides the marks on its results."""
+    return stamp(job) | {"manifest": json_digest(job.dataset.changed), "release": str(job.analysis.packaged)}
 
 
 @functools.cache
@@ -81,15 +97,15 @@ def library_digest() -> str:
 
 
 def _file(job: Job) -> Path:
-    key = json_digest([str(job.analysis.folder), replace(job.dataset, changed=[]).to_json()])
+    key = json_digest([str(job.analysis.folder), replace(job.dataset, changed={}).to_json()])
     return cache_folder("results") / f"{job.analysis.name}-{key[:16]}.json"
 
 
-def _fact(stored: list[Any]) -> facts.Fact:
-    kind, values = stored
-    return getattr(facts, kind)(
-        **{key: tuple(item) if isinstance(item, list) else item for key, item in values.items()}
-    )
+def _facts(stored: dict[str, list[Any]]) -> Iterator[facts.Fact]:
+    for address, entries in stored.items():
+        for kind, values in entries:
+            fields = {key: tuple(item) if isinstance(item, list) else item for key, item in values.items()}
+            yield getattr(facts, kind)(**fields, place=facts.Place(address))
 
 
 def _change(fact: facts.Fact) -> str:
@@ -97,6 +113,7 @@ def _change(fact: facts.Fact) -> str:
         return f"{input_name(fact)} changed"
     if isinstance(fact, facts.Population):
         return f"other files match {fact.game}{fact.pattern}"
+    assert isinstance(fact, facts.Lookup)
     if fact.question == "frames":
         return "frames were added, removed or changed"
     if fact.question == "has":

@@ -13,6 +13,7 @@ from workbench.study import tomlfile
 
 NOTEBOOK, CLAIMS, HELPERS = "analysis.ipynb", "claims.toml", "helpers.py"
 COPY_MARK = ".copied"  # in a workspace's copy of a packaged analysis: its `source_digest` when it was copied
+RELEASE_MARK = ".released"  # in a packaged analysis: its name and `source_digest` as we ship it
 HEADLINES = ("probe-groups", "far-tiles", "exposure-ratio", "light-sets")
 
 
@@ -23,6 +24,9 @@ class Analysis:
     title: str
     summary: str
     claims: tuple[Declared, ...] = field(repr=False)
+    packaged: bool = False  # it is, to the letter, the analysis of its name that comes with the workbench
+    edited: bool = False  # it has such an analysis's name, but not its text
+    digest: str = field(default="", repr=False)
 
     @property
     def notebook(self) -> Path:
@@ -38,7 +42,16 @@ def load_analysis(folder: Path) -> Analysis:
             raise UsageError("an analysis's folder is named with letters, digits and hyphens")
         check_table(content, {"title": str, "summary": str, "claims": dict})
         claims = declare(name, content.get("claims", {}))
-    return Analysis(name, folder, content.get("title", name), content.get("summary", ""), tuple(claims))
+    title, summary, digest = content.get("title", name), content.get("summary", ""), source_digest(folder)
+    released = _marked(bundled("analyses") / name / RELEASE_MARK)
+    packaged, edited = released == f"{name} {digest}", released.startswith(f"{name} ")
+    return Analysis(name, folder, title, summary, tuple(claims), packaged, edited and not packaged, digest)
+
+
+def reloaded(analysis: Analysis) -> Analysis:
+    """The analysis as it is saved now."""
+    is_current = not analysis.digest or analysis.digest == source_digest(analysis.folder)
+    return analysis if is_current else load_analysis(analysis.folder)
 
 
 def analysis_folders(workspace: Path = Path()) -> dict[str, Path]:
@@ -53,22 +66,33 @@ def analysis_folders(workspace: Path = Path()) -> dict[str, Path]:
     return {name: folders[name] for name in order}
 
 
+def saved_cells(folder: Path) -> list[str]:
+    """The text of the saved notebook's cells; none if it cannot be read, which a run reports in its own words."""
+    return [cell.strip() for cell in _cells(folder)]
+
+
 def source_digest(folder: Path) -> str:
-    """A digest of an analysis's claims, cells and helpers, which running the notebook and saving it does not change."""
-    cells = ["".join(cell["source"]) for cell in json.loads((folder / NOTEBOOK).read_bytes())["cells"]]
-    claims, *modules = (
-        file.read_text(encoding="utf-8-sig") for file in (folder / CLAIMS, *sorted(folder.glob("*.py")))
-    )
-    return json_digest([claims, *filter(None, cells), *modules])
+    """A digest of an analysis's claims, cells and modules. Running the notebook and saving it does not change it."""
+    files = (folder / CLAIMS, *sorted(folder.glob("*.py")))
+    claims, *modules = (file.read_text(encoding="utf-8-sig", errors="replace") for file in files)
+    return json_digest([claims, *filter(None, _cells(folder)), *modules])
+
+
+def _cells(folder: Path) -> list[str]:
+    try:
+        return ["".join(cell["source"]) for cell in json.loads((folder / NOTEBOOK).read_bytes())["cells"]]
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
+        return []
+
+
+def _marked(file: Path) -> str:
+    return file.read_text(encoding="utf-8", errors="replace").strip() if file.is_file() else ""
 
 
 def _is_untouched_copy(folder: Path) -> bool:
     """Such a copy must not hold back a newer release's analysis."""
-    try:
-        is_copy = (bundled("analyses") / folder.name).is_dir()
-        return is_copy and (folder / COPY_MARK).read_text(encoding="utf-8") == source_digest(folder)
-    except (OSError, ValueError, KeyError, TypeError):
-        return False
+    copied = _marked(folder / COPY_MARK)
+    return bool(copied) and (bundled("analyses") / folder.name).is_dir() and copied == source_digest(folder)
 
 
 def find_analyses(names: Sequence[str] = ()) -> list[Analysis]:

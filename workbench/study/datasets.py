@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from workbench.base.games import GAMES
 from workbench.claims import evidence
-from workbench.claims.facts import Fact, Lookup
 from workbench.claims.needs import NEEDS
 from workbench.errors import FormatError, MissingInput
 from workbench.game import Game, open_game
@@ -17,6 +16,7 @@ from workbench.game import Game, open_game
 if TYPE_CHECKING:
     from workbench.frames import Frames
 
+Opened = TypeVar("Opened", bound="Game | Frames")
 VARIABLE = "SOULS_WORKBENCH_DATA"  # how the runner and `lab` point kernels at the data
 
 
@@ -36,7 +36,7 @@ class DataSet:
     frames: list[str] = field(default_factory=list)
     keys: str | None = None
     paramdefs: str | None = None
-    changed: list[str] = field(default_factory=list)  # inputs that differ from the manifest's record
+    changed: dict[str, str] = field(default_factory=dict)  # inputs that differ from the manifest's record, and how
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), sort_keys=True)
@@ -45,6 +45,10 @@ class DataSet:
     def from_json(cls, text: str) -> DataSet:
         content = json.loads(text)
         return cls(**content | {"games": {name: GameFolder(**game) for name, game in content["games"].items()}})
+
+    @property
+    def changes(self) -> list[str]:
+        return [f"{name} {how}" for name, how in self.changed.items()]
 
     @property
     def game_folders(self) -> list[str]:
@@ -57,7 +61,6 @@ class Data:
     def __init__(self, dataset: DataSet) -> None:
         self.dataset = dataset
         self.games = {name: self._open(name) for name in GAMES}
-        self.asked: evidence.Facts = {}  # what `lacks` looked at; a stored result depends on that too
 
     def __repr__(self) -> str:
         return f"<data {self.dataset.name}: {', '.join(map(repr, [*self.games.values(), self.frames]))}>"
@@ -67,7 +70,7 @@ class Data:
         from workbench.frames import open_frames
         from workbench.joins.program_names import program_namer
 
-        return open_frames(self.dataset.frames, namer=program_namer(self.games))
+        return self._as_ours(open_frames(self.dataset.frames, namer=program_namer(self.games)))
 
     @property
     def synthetic(self) -> bool:
@@ -78,7 +81,7 @@ class Data:
         """Why a kind of input is wholly absent for a game, or "" if there is some. Asking is not evidence."""
         with evidence.recording(pass_on=False) as facts:
             reason = self._lacks(game, need)
-        self.asked.update(facts)
+        evidence.record_aside(facts)
         return reason
 
     @evidence.remembered
@@ -101,23 +104,23 @@ class Data:
             pass  # damaged is not absent: the check that reads it will say so
         return ""
 
-    def still_true(self, fact: Fact) -> bool:
-        about_frames = fact.question == "frames" if isinstance(fact, Lookup) else _path(fact).startswith("frame:")
-        return (self.frames if about_frames else self.games[fact.game]).still_true(fact)
-
     def _open(self, name: str) -> Game:
         given, dataset = self.dataset.games.get(name), self.dataset
         if given is None:
-            return Game(name)
-        return open_game(
-            given.folder,
-            name,
-            dataset.keys,
-            overlays=given.overlays,
-            paramdefs=dataset.paramdefs,
-            complete=given.complete,
-        )
+            return self._as_ours(Game(name))
+        options = {"overlays": given.overlays, "paramdefs": dataset.paramdefs, "complete": given.complete}
+        return self._as_ours(open_game(given.folder, name, dataset.keys, **options))  # type: ignore[arg-type]
+
+    def _as_ours(self, opened: Opened) -> Opened:
+        opened.place = replace(opened.place, data=self.dataset.name, changed=tuple(self.dataset.changed))
+        return opened
 
 
-def _path(fact: Fact) -> str:
-    return getattr(fact, "path", "")
+def reopened(address: str) -> Game | Frames:
+    """The game or frames that a fact's place names, as they are now."""
+    from workbench.frames import open_frames
+
+    call = json.loads(address)
+    if "frames" in call:
+        return open_frames(call["frames"])
+    return open_game(**call) if "folder" in call else Game(call["game"])
