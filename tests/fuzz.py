@@ -28,7 +28,7 @@ else:
     instrumented = contextlib.nullcontext()
 
 with instrumented:
-    import workbench.frames.layout
+    import workbench.formats.constant_layout
     import workbench.game.texture_arrays  # noqa: F401
     from workbench.claims import evidence
     from workbench.errors import FormatError, WorkbenchError

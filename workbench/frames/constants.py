@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
-    from workbench.frames.layout import Leaf
+    from workbench.formats.constant_layout import Leaf
 
 
 class Constant(NamedTuple):
@@ -80,7 +80,7 @@ class Constants(Tables):
         return self._table((dict(zip(columns, row, strict=True)) for row in found), columns)
 
     def _blocks(self, program: str | int | None, block: str | None) -> Iterator[tuple[int, str, Record, list[Leaf]]]:
-        from workbench.frames.layout import leaves
+        from workbench.formats.constant_layout import leaves
 
         events = self._matching(program) if program is None or isinstance(program, str) else [self._event(program)]
         declared: dict[str, list[tuple[Record, list[Leaf]]]] = {}
@@ -130,7 +130,7 @@ class Constants(Tables):
         return Constant(np.array(keys), np.array(values)[picks])
 
     def _locate(self, program: str, name: str) -> tuple[tuple[int, int], Leaf] | None:
-        from workbench.frames.layout import locate
+        from workbench.formats.constant_layout import locate
 
         blocks = (self._reflection(program) or {}).get("blocks", ())
         found = [(block, leaf) for block in blocks if (leaf := locate(block, name))]

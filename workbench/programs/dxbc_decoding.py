@@ -7,11 +7,9 @@ from typing import NamedTuple
 from workbench.errors import FormatError, UnsupportedFormat
 from workbench.formats import binary, dxbc
 from workbench.programs.dxbc_opcodes import DECLARING, OPCODES, OPERANDS, REGISTERS, STAGES
-from workbench.programs.form import Port
 
 MAX_TOKENS = 1 << 20  # 4 MiB of instructions
 MAX_INDEX_DEPTH = 4
-MAX_SIGNATURE = 256
 CUSTOM_DATA, TABLE_CLASS = 53, 3
 XYZW = (0, 1, 2, 3)
 MASKS = [tuple(lane for lane in XYZW if mask >> lane & 1) for mask in range(16)]
@@ -117,23 +115,6 @@ def read_code(data: bytes) -> Code:
         raise FormatError(f"expected 2 to {MAX_TOKENS} instruction tokens, found {count}")
     binary.require(part, 0, 4 * count, "the instructions")
     return Code(STAGES[stage], (version >> 4, version & 15), struct.unpack_from(f"<{count}I", part))
-
-
-def read_signature(data: bytes, direction: str) -> dict[tuple[int, int], Port]:
-    """What each (register, lane) of the inputs ("I") or the outputs ("O") holds."""
-    parts, ports = dxbc.parts(data), {}
-    for suffix, size, skipped in (("SGN", 24, 0), ("SG5", 28, 4), ("SG1", 32, 4)):  # the later two start with a stream
-        if (part := parts.get(direction + suffix)) is None:
-            continue
-        count, start = binary.unpack("<2I", part, 0, "a signature's header")
-        if count > MAX_SIGNATURE:
-            raise FormatError(f"expected a signature of at most {MAX_SIGNATURE} elements, found {count}")
-        for at in range(start + skipped, start + count * size, size):
-            name_at, number, _, kind, register, mask = binary.unpack("<5IB", part, at, "a signature's element")
-            semantic = binary.text(part, name_at, "a semantic", "utf-8").upper()
-            for place, lane in enumerate(MASKS[mask & 15]):
-                ports[register, lane] = Port(semantic, number, place, {1: "uint", 2: "int"}.get(kind, "float"))
-    return ports
 
 
 def selection(token: int) -> tuple[str, tuple[int, ...]]:

@@ -1,8 +1,9 @@
 """Reads and writes one lane of a DXBC operand, as nodes of the scalar form."""
 
 from workbench.errors import FormatError
+from workbench.formats import dxbc
 from workbench.programs.dxbc_declarations import Declarations, index
-from workbench.programs.dxbc_decoding import Index, Operand, read_signature
+from workbench.programs.dxbc_decoding import Index, Operand
 from workbench.programs.dxbc_flow import Flow
 from workbench.programs.dxbc_opcodes import SYSTEM_INPUTS, SYSTEM_OUTPUTS
 from workbench.programs.form import Builder, Constant, Port, Unknown
@@ -12,8 +13,9 @@ class Registers:
     def __init__(self, data: bytes, stage: str, declared: Declarations, flow: Flow) -> None:
         self.declared, self.flow = declared, flow
         self.build: Builder = flow.build
-        self.inputs = read_signature(data, "I")
-        self.outputs = {} if stage == "hull" else read_signature(data, "O")  # a hull's phases share their registers
+        self.inputs, self.outputs = map(_ports, dxbc.signatures(data))
+        if stage == "hull":  # its phases use the same registers for different things
+            self.outputs = {}
 
     def read(self, operand: Operand, lanes: tuple[int, ...], kind: str) -> dict[int, int]:
         """The values that an instruction gets in `lanes`, after the swizzle and the modifiers."""
@@ -104,3 +106,12 @@ class Registers:
         if not numbers:
             raise FormatError(f"expected a declared range for the computed index of a register {operand.register}")
         return [(n, build.add("ieq", position, build.literal(n))) for n in numbers]
+
+
+def _ports(signature: list[dxbc.Element]) -> dict[tuple[int | None, int], Port]:
+    """What each (register, lane) holds."""
+    return {
+        (element.register, lane): Port(element.semantic.upper(), element.number, place, element.type.rstrip("1236"))
+        for element in signature
+        for place, lane in enumerate(element.lanes)
+    }

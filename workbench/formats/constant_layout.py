@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from workbench.errors import FormatError, UsageError
-from workbench.frames.schema import Record
+from workbench.formats.reflection import Record
 
 REGISTER_BYTES = 16
 _INDEX = re.compile(r"\[(\d+)\]")
