@@ -66,9 +66,9 @@ def test_an_array_of_structs():
 
 def test_other_data_is_refused():
     with pytest.raises(FormatError, match="not LLVM bitcode"):
-        bitcode.read_records(b"DXBC", [8])
+        bitcode.read_block(b"DXBC", [8])
     with pytest.raises(FormatError, match="expected more data at offset"):
-        bitcode.read_records(light_module()[24:-8], [8, 15])
+        bitcode.read_block(light_module()[24:-8], [8, 15])
 
 
 @pytest.fixture
@@ -91,5 +91,5 @@ def test_llvm_reads_the_same_strings(real):
         pytest.skip("llvm-dis-14 is not installed")
     code = dxbc.parts(real)["STAT"][24:]
     listing = subprocess.run(["llvm-dis-14"], input=code, capture_output=True, check=True).stdout
-    ours = {bytes(operands) for *kind, operands in bitcode.read_records(code, [8, 15]) if kind == [15, 1]}
+    ours = {bytes(operands) for kind, operands in bitcode.read_block(code, [8, 15]).inside(15) if kind == 1}
     assert ours == {part.partition(b'"')[0] for part in listing.split(b'!"')[1:]}

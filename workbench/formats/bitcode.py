@@ -1,6 +1,7 @@
-"""LLVM's bitstream, as flat records. Only the blocks asked for are read; the rest are stepped over."""
+"""LLVM's bitstream, as blocks of records. Only the blocks asked for are read; the rest are stepped over."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from typing import NamedTuple
 
 from workbench.errors import FormatError
 from workbench.formats import binary
@@ -8,7 +9,6 @@ from workbench.formats import binary
 MAX_NESTING = 8
 MAX_OPERANDS = 1 << 22  # in all the records that are read
 
-Entry = tuple[int, int, list[int]]  # block, code, operands
 _Operand = tuple[int, int]  # encoding, and its width or value
 
 _LITERAL, _FIXED, _VARIABLE, _ARRAY, _CHARACTER, _BLOB = range(6)
@@ -17,13 +17,23 @@ _BLOCK_INFO = 0
 _CHARACTERS = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._"
 
 
-def read_records(data: bytes, blocks: Collection[int]) -> list[Entry]:
-    """The records of the first top-level block and of the wanted blocks inside it, in stored order."""
+class Block(NamedTuple):
+    kind: int
+    records: list[tuple[int, list[int]]]  # code, operands
+    blocks: list["Block"]
+
+    def inside(self, kind: int) -> list[tuple[int, list[int]]]:
+        """The records of the blocks of one kind that lie directly in this one."""
+        return [record for block in self.blocks if block.kind == kind for record in block.records]
+
+
+def read_block(data: bytes, blocks: Collection[int]) -> Block:
+    """The first top-level block, with the wanted kinds of block inside it."""
     binary.expect_magic(data, b"BC\xc0\xde", "LLVM bitcode")
     stream = _Stream(data, {_BLOCK_INFO, *blocks})
     if stream.fixed(2) != _ENTER:
         raise stream.error("a block")
-    return list(stream.block(0))
+    return stream.block(0)
 
 
 class _Stream:
@@ -51,20 +61,21 @@ class _Stream:
                 return value
         raise self.error("a number of at most 64 bits")
 
-    def block(self, depth: int) -> Iterator[Entry]:
+    def block(self, depth: int) -> Block:
         kind, width = self.variable(8), self.variable(4)
         self._align()
         words = self.fixed(32)
+        found = Block(kind, [], [])
         if kind not in self.wanted:
             self.position += 32 * words
-            return
+            return found
         if depth > MAX_NESTING or not 2 <= width <= 32:
             raise self.error(f"a sound block, nested at most {MAX_NESTING} deep")
         defined = abbreviations = list(self.shared.get(kind, ()))
         self._count(len(abbreviations))
         while (entry := self.fixed(width)) != _END:
             if entry == _ENTER:
-                yield from self.block(depth + 1)
+                found.blocks.append(self.block(depth + 1))
             elif entry == _DEFINE:
                 defined.append(self._abbreviation())
             elif entry - 4 >= len(abbreviations):
@@ -72,10 +83,11 @@ class _Stream:
             else:
                 code, *operands = self._plain() if entry == _PLAIN else self._abbreviated(abbreviations[entry - 4])
                 if kind != _BLOCK_INFO:
-                    yield kind, code, operands
+                    found.records.append((code, operands))
                 elif code == 1 and operands:  # names the kind of block that the next abbreviations are for
                     defined = self.shared.setdefault(operands[0], [])
         self._align()
+        return found
 
     def _align(self) -> None:
         self.position += -self.position % 32
@@ -102,7 +114,29 @@ class _Stream:
         return operands
 
     def _plain(self) -> list[int]:
-        return [self.variable(6), *(self.variable(6) for _ in self._count(self.variable(6)))]
+        code, count = self._numbers(2)
+        self._count(count + 1)
+        return [code, *self._numbers(count)]
+
+    def _numbers(self, count: int) -> list[int]:
+        """As `variable(6)` many times over. Most of a program is such numbers, so their chunks are fetched together."""
+        values: list[int] = []
+        value = shift = 0
+        while count:
+            chunks = count if count < 32 else 32
+            window = self.fixed(6 * chunks)
+            for _ in range(chunks):
+                if window & 32:
+                    value |= (window & 31) << shift
+                    shift += 5
+                else:
+                    values.append(value | (window & 31) << shift)
+                    value = shift = 0
+                    count -= 1
+                window >>= 6
+            if shift > 64:
+                raise self.error("a number of at most 64 bits")
+        return values
 
     def _abbreviated(self, abbreviation: list[_Operand]) -> list[int]:
         self._count(len(abbreviation))

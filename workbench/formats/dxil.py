@@ -1,124 +1,188 @@
-"""The reflection of a shader model 6 program, from the metadata of its LLVM 3.7 module. Instructions are not read."""
+"""What a shader model 6 program says of itself, in the metadata of its LLVM module."""
 
 from math import prod
 from typing import Any, NamedTuple
 
-from workbench.errors import FormatError
-from workbench.formats import binary, bitcode
+from workbench.errors import FormatError, UnsupportedFormat
+from workbench.formats import binary, llvm
 from workbench.formats.reflection import MAX_NESTING, Budget, Record, as_array
 
-_MODULE, _CONSTANTS, _METADATA, _TYPES = 8, 11, 15, 17
-_POINTER, _ARRAY, _VECTOR = 8, 11, 12
+ROLES = ("srv", "uav", "cb", "sampler")
+
+_STAGES = ("pixel", "vertex", "geometry", "hull", "domain", "compute")
 _MATRIX, _OFFSET, _NAME, _COMPONENT = 2, 3, 6, 7  # the tags of a field's annotation
+_FLAGS, _THREADS = 0, 4  # the tags of an entry point
+_ELEMENT_TYPE, _STRIDE = 0, 1  # the tags of a resource
+_NATIVE_16_BITS = 1 << 23
 _ROW_MAJOR = 1
 _SCALARS = {1: "uint32", 2: "int16", 3: "uint16", 4: "int32", 5: "uint32", 6: "int64", 7: "uint64", 8: "float16"}
 _SCALARS |= {10: "float64", 11: "float16", 12: "float16", 15: "float64", 16: "float64"}
 
 
-class _Value(NamedTuple):
-    type: int
-    number: int | None
+class Binding(NamedTuple):
+    """A resource, or an array of them."""
+
+    role: str
+    id: int  # how instructions name it, within its role
+    slot: int
+    space: int
+    length: int  # 0 for an array with no bound
+    shape: int = 0  # DXIL's ResourceKind
+    type: str = "float32"
+    stride: int = 0
+
+
+class Element(NamedTuple):
+    """An input or output. An array or matrix has a row for each of `numbers`."""
+
+    semantic: str
+    numbers: tuple[int, ...]
+    type: str
+
+
+class Shader(NamedTuple):
+    stage: str
+    threads: tuple[int, int, int] | None
+    native_16_bits: bool  # if not, `half` and `i16` are minimum precision
+    bindings: list[Binding]
+    inputs: list[Element]
+    outputs: list[Element]
+    function: llvm.Function
+    names: dict[int, str]  # of the module's values
+
+
+def read_module(part: bytes, *, code: bool = False) -> llvm.Module:
+    """The module in a container's DXIL or STAT part."""
+    binary.expect_magic(part, b"DXIL", "a DXIL program", 8)
+    offset, size = binary.unpack("<2I", part, 16, "the place of the bitcode")
+    return llvm.Module(binary.span(part, 8 + offset, size, "the bitcode"), code=code)
+
+
+def stage(part: bytes) -> str:
+    (kind,) = binary.unpack("<H", part, 2, "the program's kind")
+    if kind >= len(_STAGES):
+        raise UnsupportedFormat(f"expected a program of one of the six stages, found a library or the like ({kind})")
+    return _STAGES[kind]
+
+
+def read_shader(part: bytes) -> Shader:
+    """The instructions of a container's DXIL part, with what is needed to understand them."""
+    kind, module = stage(part), read_module(part, code=True)
+    with llvm.expecting("DXIL's entry point"):
+        _, name, signatures, _, properties = module.node(module.named["dx.entryPoints"][0])
+        tags, threads = _tags(module, properties), None
+        if _THREADS in tags:
+            x, y, z = _numbers(module, tags[_THREADS])
+            threads = x, y, z
+        native = _FLAGS in tags and bool(tags[_FLAGS].number & _NATIVE_16_BITS)
+        inputs, outputs = (_elements(module, listed) for listed in (_node(module, signatures) or [None, None])[:2])
+        bindings = [_binding(module, role, fields) for role, fields in _resources(module)]
+        return Shader(kind, threads, native, bindings, inputs, outputs, module.function(name), module.names)
 
 
 def reflect(part: bytes) -> Record | None:
     """The constant blocks and resources of a container's DXIL or STAT part; None if their names were stripped."""
-    binary.expect_magic(part, b"DXIL", "a DXIL program", 8)
-    offset, size = binary.unpack("<2I", part, 16, "the place of the bitcode")
-    code = binary.span(part, 8 + offset, size, "the bitcode")
-    records = bitcode.read_records(code, (_MODULE, _CONSTANTS, _METADATA, _TYPES))
-    try:
-        return _Module(records).reflection()
-    except FormatError:
-        raise
-    except (LookupError, TypeError, AttributeError, ValueError) as error:
-        # Metadata is an untyped graph: any node may be missing or of the wrong kind, and all such faults are alike.
-        raise FormatError(f"expected DXIL's resource metadata, found another shape ({error!r})") from None
+    module = read_module(part)
+    with llvm.expecting("DXIL's resource metadata"):
+        return _Annotations(module).reflection()
 
 
-class _Module:
-    def __init__(self, records: list[bitcode.Entry]) -> None:
-        self.types: list[tuple[int, list[int]]] = []
-        self.numbers: list[int | None] = []  # of every global value, where it is an integer
-        self.metadata: list[tuple[int, list[int]]] = []
-        self.named: dict[str, list[int]] = {}
-        self.budget, name = Budget(), ""
-        for block, code, operands in records:
-            if block == _TYPES and code not in (1, 19):  # the count of types, and a struct's name
-                self.types.append((code, operands))
-            elif block == _MODULE and code in (7, 8, 9, 14):  # a variable, a function or an alias
-                self.numbers.append(None)
-            elif block == _CONSTANTS and code != 1:  # 1 sets the type, 2 is zero, 4 has its sign in the low bit
-                self.numbers.append((operands[0] >> 1) * (-1) ** (operands[0] & 1) if code == 4 else {2: 0}.get(code))
-            elif block == _METADATA and code == 4:
-                name = bytes(operands).decode()
-            elif block == _METADATA and code == 10:
-                self.named[name] = operands
-            elif block == _METADATA and code != 6:
-                self.metadata.append((code, operands))
-        self.annotations: dict[int, int] = {}
-        for node in self.named.get("dx.typeAnnotations", ()):
-            kind, *pairs = self._node(node)
+def _node(module: llvm.Module, index: int | None) -> list[Any]:
+    return [] if index is None else module.node(index)
+
+
+def _numbers(module: llvm.Module, index: int) -> tuple[int, ...]:
+    return tuple(int(value.number) for value in module.node(index))
+
+
+def _tags(module: llvm.Module, index: int | None) -> dict[int, Any]:
+    listed = _node(module, index)
+    return {tag.number: value for tag, value in zip(listed[::2], listed[1::2], strict=True)}
+
+
+def _listed(module: llvm.Module, index: int | None) -> list[list[Any]]:
+    """The nodes in a list of nodes."""
+    budget, found = Budget(), []
+    for inner in _node(module, index):
+        found.append(module.node(inner))
+        for _ in found[-1]:
+            budget.spend(0)
+    return found
+
+
+def _resources(module: llvm.Module) -> list[tuple[str, list[Any]]]:
+    lists = module.node(module.named["dx.resources"][0]) if "dx.resources" in module.named else [None] * 4
+    return [(role, fields) for role, listed in zip(ROLES, lists, strict=True) for fields in _listed(module, listed)]
+
+
+def _binding(module: llvm.Module, role: str, fields: list[Any]) -> Binding:
+    number, _, _, space, slot, length, *more = fields
+    found = Binding(role, int(number.number), int(slot.number), int(space.number), max(length.number, 0))
+    if role not in ("srv", "uav"):
+        return found
+    tags = {tag: value.number for tag, value in _tags(module, more[-1]).items() if tag in (_ELEMENT_TYPE, _STRIDE)}
+    scalar = _SCALARS.get(tags.get(_ELEMENT_TYPE, 0), "float32")
+    return found._replace(shape=int(more[0].number), type=scalar, stride=int(tags.get(_STRIDE, 0)))
+
+
+def _elements(module: llvm.Module, index: int | None) -> list[Element]:
+    return [
+        Element(str(name), _numbers(module, numbers), _SCALARS.get(kind.number, "float32"))
+        for _, name, kind, _, numbers, *_ in _listed(module, index)
+    ]
+
+
+class _Annotations:
+    def __init__(self, module: llvm.Module) -> None:
+        self.module, self.budget = module, Budget()
+        self.notes: dict[llvm.Type, int] = {}
+        for node in module.named.get("dx.typeAnnotations", ()):
+            kind, *pairs = module.node(node)
             if kind.number == 0:  # structs, as against functions
-                self.annotations |= {value.type: note for value, note in zip(pairs[::2], pairs[1::2], strict=True)}
+                self.notes |= {value.type: note for value, note in zip(pairs[::2], pairs[1::2], strict=True)}
 
     def reflection(self) -> Record | None:
         blocks, resources = [], []
-        lists = self._node(self.named["dx.resources"][0]) if "dx.resources" in self.named else [None] * 4
-        for role, listed in zip(("srv", "uav", "cb", "sampler"), lists, strict=True):
-            for node in () if listed is None else self._node(listed):
-                self.budget.spend(0)
-                _, symbol, name, space, slot, count, *more = self._node(node)
-                place = {"name": str(name), "slot": int(slot.number), "space": int(space.number)}
-                if role != "cb":
-                    resources.append(place | {"role": role, "count": max(count.number, 0)})
-                elif (struct := self._unwrap(symbol.type)[0]) in self.annotations:
-                    blocks.append(place | {"size": int(more[0].number), "fields": self._fields(struct, 0)})
-                else:
-                    return None
+        for role, (_, symbol, name, space, slot, count, *more) in _resources(self.module):
+            place = {"name": str(name), "slot": int(slot.number), "space": int(space.number)}
+            if role != "cb":
+                resources.append(place | {"role": role, "count": max(count.number, 0)})
+            elif (struct := _unwrap(symbol.type)[0]) in self.notes:
+                blocks.append(place | {"size": int(more[0].number), "fields": self._fields(struct, 0)})
+            else:
+                return None
         return {"blocks": blocks, "resources": resources}
 
-    def _node(self, index: int) -> list[Any]:
-        """A node's operands: text, values, None, and the indices of further nodes."""
-        return [self._operand(operand - 1) if operand else None for operand in self.metadata[index][1]]
+    def _fields(self, struct: llvm.Type, depth: int) -> list[Record]:
+        notes = self.module.node(self.notes[struct])[1:]
+        return [self._field(kind, note, depth) for kind, note in zip(struct.members, notes, strict=False)]
 
-    def _operand(self, index: int) -> Any:
-        code, operands = self.metadata[index]
-        if code == 1:
-            return bytes(operands[: binary.MAX_TEXT_BYTES]).decode()
-        return _Value(operands[0], self.numbers[operands[1]]) if code == 2 else index
-
-    def _unwrap(self, kind: int) -> tuple[int, list[int]]:
-        """The type inside pointers and arrays, and the arrays' lengths."""
-        lengths: list[int] = []
-        for _ in range(MAX_NESTING):
-            code, operands = self.types[kind]
-            if code not in (_POINTER, _ARRAY):
-                return kind, lengths
-            kind = operands[code == _ARRAY]
-            lengths += operands[:1] * (code == _ARRAY)
-        raise FormatError(f"expected types nested at most {MAX_NESTING} deep")
-
-    def _fields(self, struct: int, depth: int) -> list[Record]:
-        notes = self._node(self.annotations[struct])[1:]
-        return [self._field(kind, note, depth) for kind, note in zip(self.types[struct][1][1:], notes, strict=False)]
-
-    def _field(self, kind: int, note: int, depth: int) -> Record:
+    def _field(self, kind: llvm.Type, note: int, depth: int) -> Record:
         self.budget.spend(depth)
-        listed = self._node(note)
-        tags = {tag.number: value for tag, value in zip(listed[::2], listed[1::2], strict=True)}
-        kind, lengths = self._unwrap(kind)
-        code, operands = self.types[kind]
+        tags = _tags(self.module, note)
+        kind, lengths = _unwrap(kind)
         field: Record = {"name": str(tags.get(_NAME, "")), "offset": int(tags[_OFFSET].number)}
-        if _MATRIX not in tags and kind in self.annotations:
+        if _MATRIX not in tags and kind in self.notes:
             field["members"] = self._fields(kind, depth + 1)
         elif _COMPONENT not in tags:  # a texture or sampler inside a struct takes no room
             field["members"] = []
         else:
-            rows, columns, order = 1, operands[0] if code == _VECTOR else 1, 0
+            rows, columns, order = 1, kind.size if kind.kind == "vector" else 1, 0
             if _MATRIX in tags:
-                rows, columns, order = (int(value.number) for value in self._node(tags[_MATRIX]))
-                if code == _VECTOR:  # a matrix that was lowered to an array of vectors: that axis is its own
+                rows, columns, order = _numbers(self.module, tags[_MATRIX])
+                if kind.kind == "vector":  # a matrix that was lowered to an array of vectors: that axis is its own
                     lengths = lengths[:-1]
             field |= {"type": _SCALARS.get(tags[_COMPONENT].number, "float32"), "rows": rows, "columns": columns}
             field["row_major"] = order == _ROW_MAJOR
         return as_array(field, prod(lengths) if lengths else 0)
+
+
+def _unwrap(kind: llvm.Type) -> tuple[llvm.Type, list[int]]:
+    """The type inside pointers and arrays, and the arrays' lengths."""
+    lengths: list[int] = []
+    for _ in range(MAX_NESTING):
+        if kind.kind not in ("pointer", "array"):
+            return kind, lengths
+        lengths += [kind.size] * (kind.kind == "array")
+        kind = kind.members[0]
+    raise FormatError(f"expected types nested at most {MAX_NESTING} deep")
