@@ -14,6 +14,7 @@ _HOMES = {
     "open_frame": "frames",
     "open_frames": "frames",
     "open_game": "game",
+    "open_program": "game.programs",
     "open_study": "runner.notebook",
     "remembered": "claims.evidence",
     "value_at": "joins.values",
@@ -26,6 +27,7 @@ __all__ = [
     "open_frame",
     "open_frames",
     "open_game",
+    "open_program",
     "open_study",
     "remembered",
     "value_at",
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
     from workbench.errors import FormatError, MissingInput, WorkbenchError
     from workbench.frames import open_frame, open_frames
     from workbench.game import open_game
+    from workbench.game.programs import open_program
     from workbench.joins.builds import compare
     from workbench.joins.values import value_at
     from workbench.runner.notebook import open_study

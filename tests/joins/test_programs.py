@@ -10,7 +10,7 @@ from workbench.demo.writers import dcx
 from workbench.demo.writers.binder import BinderDocument
 from workbench.demo.writers.frame import FrameSketch
 from workbench.errors import MissingInput
-from workbench.joins.program_names import bundle_programs, program_namer
+from workbench.joins.program_names import program_namer
 
 
 def code(body):
@@ -45,7 +45,7 @@ def frame_of(folder, games, *bodies):
 
 
 def test_nested_binders_are_listed(game):
-    table = bundle_programs(game)
+    table = game.programs()
     assert table[["bundle", "name", "member"]].to_numpy().tolist()[:2] == [
         ["gxposteffect", "TempAA", "TempAA.ppo"],
         ["shaderbdle", "M[Sky]_Fwd", "M[Sky].shaderbdle/M[Sky]_Fwd.ppo"],

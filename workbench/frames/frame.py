@@ -6,9 +6,10 @@ from workbench.errors import FormatError
 from workbench.frames.constants import Constants
 from workbench.frames.contents import Contents
 from workbench.frames.graph import Graph
+from workbench.frames.programs import Programs
 
 
-class Frame(Constants, Contents, Graph):
+class Frame(Constants, Contents, Graph, Programs):
     """Nothing is read until it is asked for. Open one with `workbench.open_frame`.
 
     Asking for something that the frame did not record raises MissingInput, which says what to export.

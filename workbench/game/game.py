@@ -5,11 +5,12 @@ from workbench.game.identity import Identity
 from workbench.game.layouts import Layouts
 from workbench.game.meshes import Models
 from workbench.game.packages import Packages
+from workbench.game.programs import Programs
 from workbench.game.scripts import Scripts
 from workbench.game.terrain import Terrain
 
 
-class Game(Layouts, DrawParameters, Identity, Scripts, Packages, Terrain, Models):
+class Game(Layouts, DrawParameters, Identity, Scripts, Packages, Terrain, Models, Programs):
     """Nothing is read until a method asks for it. Open one with `workbench.open_game`."""
 
     def __repr__(self) -> str:
