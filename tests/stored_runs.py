@@ -23,7 +23,7 @@ def table(name, columns, *rows, total=None):
 def claim(name="upright", figures=None, **changes):
     result = {"id": f"mine.{name}", "analysis": "mine", "game": "elden-ring", "statement": "It is so."}
     result |= {"verdict": "holds", "confidence": "Observed", "published_confidence": "Observed", "reason": "It passed."}
-    result |= {"origin": "real", "basis": "", "inputs": layouts(a="1")}
+    result |= {"origin": "real", "basis": "", "marks": [], "erratum": None, "inputs": layouts(a="1")}
     result |= {key: [] for key in ("fits", "rules", "tables", "coverage", "missing", "unreadable")}
     found = [{"name": key, "printed": "", "found": value} for key, value in (figures or {}).items()]
     return result | {"figures": found} | changes

@@ -1,4 +1,4 @@
-"""Where the bundled notebooks and the private cache are, which folders may be used, and how a file is put in place."""
+"""The bundled notebooks, the workspace and the cache; which folders may be used; how a file is put in place."""
 
 import atexit
 import functools
@@ -8,13 +8,16 @@ import tempfile
 import time
 import uuid
 import warnings
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from workbench.errors import UsageError
 
 PACKAGE = Path(__file__).parents[1]
 EXCHANGE = "SOULS_WORKBENCH_EXCHANGE"  # in the runner's kernels, names the folder through which they talk to it
+WORKSPACE = "SOULS_WORKBENCH_WORKSPACE"  # how `run` and `lab` tell a kernel, which works in a subfolder
+SCRATCH = ".souls-workbench-"
 REPLACE_WAITS = (0.01, 0.05, 0.2, 1.0)  # seconds
 
 
@@ -22,6 +25,38 @@ def bundled(folder: str) -> Path:
     """`analyses`, `notebooks` or `data_manifests`: inside a wheel's package, or beside it in a checkout."""
     packed = PACKAGE / "bundled"
     return (packed if packed.is_dir() else PACKAGE.parent) / folder
+
+
+def workspace(folder: Path | None = None) -> Path:
+    """The folder with the user's own `analyses` and `data_manifests`. In a checkout those are the packaged ones."""
+    here = (folder or Path(os.environ.get(WORKSPACE, ""))).resolve()
+    if folder is None and (here.name in ("analyses", "notebooks") or here.parent.name == "analyses"):
+        root = here.parents[here.parent.name == "analyses"]
+        is_part = any(root.glob("analyses/*/claims.toml")) and not (here / "analyses").is_dir()
+        here = root if is_part else here
+    return here / "workspace" if here == bundled("analyses").parent.resolve() else here
+
+
+@contextmanager
+def scratch_folder(parent: Path | None = None) -> Iterator[Path]:
+    """A private folder that goes when the block ends. One that a killed process left behind goes with the next."""
+    from filelock import FileLock
+
+    parent = parent or Path(tempfile.gettempdir())
+    parent.mkdir(parents=True, exist_ok=True)
+    for left in parent.glob(f"{SCRATCH}*/held"):
+        with suppress(OSError):  # it is in use, or another user's
+            with FileLock(left.with_name("lock"), timeout=0):
+                pass
+            shutil.rmtree(left.parent)
+    folder = Path(tempfile.mkdtemp(prefix=SCRATCH, dir=parent))
+    try:
+        with FileLock(folder / "lock", thread_local=False):
+            (folder / "held").touch()
+            (folder / "s").mkdir()
+            yield folder / "s"
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def cache_folder(name: str) -> Path:
@@ -45,9 +80,9 @@ def cache_folder(name: str) -> Path:
 def _passing_cache(reason: str) -> Path:
     advice = "nothing is kept for the next run: set SOULS_WORKBENCH_CACHE to another folder"
     warnings.warn(f"the cache folder cannot be written ({reason}), so {advice}", stacklevel=1)
-    folder = tempfile.mkdtemp(prefix="wb")
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
-    return Path(folder)
+    stack = ExitStack()
+    atexit.register(stack.close)
+    return stack.enter_context(scratch_folder())
 
 
 def existing_folder(place: str | os.PathLike[str]) -> Path:

@@ -8,6 +8,7 @@ from workbench.claims.coverage import Evidence
 from workbench.claims.declared import Declared
 from workbench.claims.plain import first_few
 
+OURS = "our own claim, not a published one"
 Mark = dict[str, str]  # its `kind` and its `text`
 
 
@@ -28,7 +29,7 @@ def marks_of(claim: Declared, evidence: Evidence, setting: Setting, *, page_only
     named = " and ".join(sorted(f"the data set {name}" if name else "a folder that it opens" for name in others))
     texts = {
         "page-only": page_only and "the page against itself: no file or frame was read",
-        "ours": not claim.page and "our own claim, not a published one",
+        "ours": not claim.page and OURS,
         "mod": evidence.origin == "modded" and ", ".join(["modded files", *layers]),
         "changed": evidence.changed and f"differs from its manifest: {first_few(evidence.changed)}",
         "data": named and f"read from {named}",
@@ -36,6 +37,11 @@ def marks_of(claim: Declared, evidence: Evidence, setting: Setting, *, page_only
         and "ran with " + ", ".join(f"{k}={v!r}" for k, v in setting.parameters.items()),
         "edited": "an edited analysis" if setting.edited else not setting.packaged and "the author's own analysis",
     }
+    return as_marks(texts)
+
+
+def as_marks(texts: Mapping[str, Any]) -> list[Mark]:
+    """A mark for each kind that has a text."""
     return [{"kind": kind, "text": text} for kind, text in texts.items() if isinstance(text, str) and text]
 
 

@@ -7,6 +7,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from workbench.base import locations
 from workbench.base.locations import cache_folder, refuse_game_folder
 from workbench.cli.options import add_data_options, chosen_data
 from workbench.cli.workspace import furnish
@@ -16,7 +17,9 @@ _NOT_INHERITED = ("JUPYTER_TOKEN", "JUPYTER_TOKEN_FILE", "JUPYTER_CONFIG_PATH", 
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--workspace", metavar="DIR", type=Path, default=Path(), help="the default is this folder")
+    parser.add_argument(
+        "--workspace", metavar="DIR", type=Path, help="the default is this folder; in a checkout, ./workspace"
+    )
     parser.add_argument("--port", type=int, default=8888, help="the default is 8888, or the next free one")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     add_data_options(parser)
@@ -27,15 +30,14 @@ def run(options: Namespace) -> int:
 
     if not 0 <= options.port <= 65535:
         raise UsageError("--port must be from 0 to 65535")
-    dataset, workspace = chosen_data(options), options.workspace.resolve()
+    dataset, workspace = chosen_data(options), locations.workspace(options.workspace)
     refuse_game_folder(workspace, dataset.game_folders)
-    furnish(workspace)
-    print(f"Workspace: {workspace}\nData: {dataset.name}", flush=True)
+    print(f"Workspace: {workspace}", f"Data: {dataset.name}", *furnish(workspace), sep="\n", flush=True)
 
     # The user's own Jupyter settings could turn the token off or choose another Python, so they are not read.
     environment = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
     environment |= {"JUPYTER_CONFIG_DIR": str(cache_folder("jupyter")), "JUPYTER_PREFER_ENV_PATH": "1"}
-    environment[datasets.VARIABLE] = dataset.to_json()
+    environment |= {datasets.VARIABLE: dataset.to_json(), locations.WORKSPACE: str(workspace)}
     arguments = [
         "--ip=127.0.0.1",
         f"--port={options.port}",

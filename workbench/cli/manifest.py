@@ -1,9 +1,10 @@
 """`souls-workbench manifest`."""
 
+import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from workbench.base.locations import refuse_game_folder
+from workbench.base.locations import refuse_game_folder, workspace
 from workbench.claims.declared import NAME
 from workbench.claims.needs import NEEDS
 from workbench.cli.options import add_data_options, chosen_data
@@ -26,14 +27,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from workbench.runner.selection import record
-    from workbench.study.manifests import FOLDER, save_manifest
+    from workbench.study.manifests import FOLDER, check_replaceable, save_manifest
 
     name = options.name.lower()
     if not NAME.fullmatch(name.replace(".", "-")) or name.endswith(".local"):
         raise UsageError(f"{options.name!r} will not do as a name: use letters, digits, hyphens and points")
-    path = Path(FOLDER, f"{name}.toml")
-    if path.exists() and not options.force:
-        raise UsageError(f"{path} exists: choose another name, or replace it with --force")
+    path = Path(os.path.relpath(workspace() / FOLDER / f"{name}.toml"))
+    check_replaceable(path, force=options.force)
     if not (options.data or options.elden_ring or options.sekiro or options.frames):
         raise UsageError("say what to record, with --elden-ring, --sekiro, --frames or --data")
     dataset = chosen_data(options)

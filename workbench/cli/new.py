@@ -5,30 +5,33 @@ import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from workbench.base.locations import bundled, refuse_game_folder
+from workbench.base.locations import bundled, refuse_game_folder, workspace
 from workbench.claims.declared import NAME
-from workbench.cli.workspace import copy_new
+from workbench.cli.workspace import copy_analysis
 from workbench.errors import UsageError
 from workbench.study.analyses import CLAIMS, NOTEBOOK, analysis_folders, find_analyses
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("name", metavar="NAME", help="it is made in ./analyses/NAME")
+    parser.add_argument("name", metavar="NAME", help="it is made in the workspace, as analyses/NAME")
     parser.add_argument("--from", dest="source", metavar="ANALYSIS", help="fork this analysis, not the template")
 
 
 def run(options: Namespace) -> int:
-    name, folder = options.name.lower(), Path("analyses", options.name.lower())
+    name = options.name.lower()
+    folder = Path(os.path.relpath(workspace() / "analyses"), name)
     if not NAME.fullmatch(name):
         raise UsageError(f"{options.name!r} will not do as a name: use letters, digits and hyphens")
     if os.path.lexists(folder) or name in analysis_folders():
         raise UsageError(f"there already is an analysis named {name}: choose another name")
     refuse_game_folder(folder)
-    copy_new(find_analyses([options.source])[0].folder if options.source else bundled("notebooks") / "template", folder)
-    # In a report, the title is what tells a fork from its source.
-    claims = (folder / CLAIMS).read_bytes()
-    (folder / CLAIMS).write_bytes(
-        re.sub(rb'(?m)^(title = ".*)"(?=\r?$)', rb'\1 (%s)"' % name.encode(), claims, count=1)
-    )
+    source = find_analyses([options.source])[0].folder if options.source else bundled("notebooks") / "template"
+    copy_analysis(source, folder, _retitle)
     print(f"Edit {folder / CLAIMS} and {folder / NOTEBOOK}, then: souls-workbench run {name}")
     return 0
+
+
+def _retitle(copy: Path) -> None:
+    """In a report, the title is what tells a fork from its source."""
+    claims, name = (copy / CLAIMS).read_bytes(), copy.name.encode()
+    (copy / CLAIMS).write_bytes(re.sub(rb'(?m)^(title = ".*)"(?=\r?$)', rb'\1 (%s)"' % name, claims, count=1))

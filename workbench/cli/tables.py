@@ -83,6 +83,7 @@ def _refreshed(page: Path, results: Run, style: str) -> str:
 
 
 def _replace_page(page: Path, text: str) -> None:
+    refuse_game_folder(page.parent)
     mode = page.stat().st_mode
     if not mode & stat.S_IWUSR:
         raise UsageError(f"{page} is read-only")

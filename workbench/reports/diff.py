@@ -3,13 +3,14 @@
 import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from workbench.claims.judge import Result
+from workbench.claims.marks import mark_text
 from workbench.claims.needs import NEEDS
 from workbench.claims.plain import brief, counted, shown
-from workbench.reports.results import SYNTHETIC, Run
+from workbench.reports.results import SYNTHETIC, Run, mark_lines
 from workbench.reports.stored import is_member
 
 KINDS = {
@@ -31,6 +32,7 @@ class Move:
     moved: list[str]  # such as "verdict: holds -> refuted"
     causes: list[str] = field(default_factory=list)
     files: dict[str, list[str]] = field(default_factory=dict)  # under a heading such as "2 files changed"
+    marks: str = ""
 
 
 @dataclass(frozen=True)
@@ -71,13 +73,27 @@ def diff_runs(old: Run, new: Run, names: Sequence[str] = ("old", "new")) -> Diff
         elif moved := _moved(before[key], after[key]):
             inputs = old["input_sets"][before[key]["inputs"]], new["input_sets"][after[key]["inputs"]]
             moves.append(_explained(before[key], after[key], moved, *inputs, methods.get(claim["analysis"], [])))
-    warnings = []
+    moves = [
+        replace(move, marks=_marks(before.get((move.id, move.game)), after.get((move.id, move.game)))) for move in moves
+    ]
+    warnings = [
+        f"In {name}: {line}"
+        for name, run in zip(("the old run", "the new run"), (old, new), strict=True)
+        for line in mark_lines(run)
+    ]
     if any(claim["origin"] == "synthetic" for claim in (*before.values(), *after.values())):
         warnings.append(SYNTHETIC)
     if any(part in _SOFTWARE for parts in methods.values() for part in parts):
         warnings.append("The runs were made with different software, which could also move a result.")
     title = " to ".join(_label(name, run) for name, run in zip(names, (old, new), strict=True))
     return Diff(f"From {title}", warnings, moves, len(before | after) - len(moves))
+
+
+def _marks(old: Result | None, new: Result | None) -> str:
+    texts = {side: mark_text(claim) for side, claim in (("old", old), ("new", new)) if claim}
+    if len(set(texts.values())) == 1:
+        return texts.popitem()[1]
+    return "; ".join(f"{side}: {text}" for side, text in texts.items() if text)
 
 
 def _label(name: str, run: Run) -> str:
@@ -109,6 +125,7 @@ def _outcome(claim: Result) -> dict[str, Any]:
     return {
         "verdict": claim["verdict"],
         "confidence": claim["confidence"],
+        "erratum": claim["erratum"],
         **{f"cases that fail {name}": count or None for name, count in failures.items()},
         **{f"figure {figure['name']}": figure["found"] for figure in claim["figures"]},
         **{f"fitted {fit['name']}": fit["value"] for fit in claim["fits"]},

@@ -18,9 +18,15 @@ def as_text(diff: Diff) -> str:
 
 
 def as_markdown(diff: Diff) -> str:
-    blocks = [f"# {markdown.text(diff.title)}", *(f"> **{warning}**" for warning in diff.warnings), diff.summary]
+    blocks = [
+        f"# {markdown.text(diff.title)}",
+        *(f"> **{markdown.text(warning)}**" for warning in diff.warnings),
+        diff.summary,
+    ]
     for heading, meaning, moves in diff.sections:
-        rows = [(move.id, GAMES[move.game], "; ".join(move.moved), "; ".join(_why(move))) for move in moves]
+        rows = [
+            (move.id + _marked(move), GAMES[move.game], "; ".join(move.moved), "; ".join(_why(move))) for move in moves
+        ]
         blocks += [f"## {heading}", meaning, markdown.table(["Claim", "Game", "What moved", "Why"], rows)]
     return markdown.document(blocks)
 
@@ -31,7 +37,7 @@ def as_html(diff: Diff) -> str:
 
 def _in_full(move: Move) -> list[str]:
     why = [f"why: {line}" for line in _why(move)]
-    return [f"  {move.id} ({move.game})", *(f"      {line}" for line in move.moved + why)]
+    return [f"  {move.id} ({move.game}){_marked(move)}", *(f"      {line}" for line in move.moved + why)]
 
 
 def _by_cause(moves: list[Move]) -> list[str]:
@@ -39,10 +45,16 @@ def _by_cause(moves: list[Move]) -> list[str]:
     groups: dict[str, list[str]] = {}
     for move in moves:
         cause = "; ".join(move.causes or _why(move)) or "one run did not have the analysis"
-        groups.setdefault(cause, []).append(f"      {move.id} ({move.game}), {first_few(move.moved, limit=1)}")
+        groups.setdefault(cause, []).append(
+            f"      {move.id} ({move.game}){_marked(move)}, {first_few(move.moved, limit=1)}"
+        )
     return [line for cause, lines in groups.items() for line in (f"  {cause}", *lines)]
 
 
 def _why(move: Move) -> list[str]:
     short = {how: [name.rpartition("/")[2] for name in names] for how, names in move.files.items()}
     return move.causes + [f"{how}: {first_few(names)}" for how, names in short.items()]
+
+
+def _marked(move: Move) -> str:
+    return f" [{move.marks}]" if move.marks else ""

@@ -6,9 +6,10 @@ from typing import Any
 
 from workbench.base.games import GAMES
 from workbench.claims.judge import VERDICTS, Result
+from workbench.claims.marks import mark_text
 from workbench.claims.plain import shown
 from workbench.reports import results
-from workbench.reports.pages import coverage_of, fit_of, source_of
+from workbench.reports.pages import agreement_of, coverage_of, fit_of, source_of
 from workbench.reports.results import Run
 
 MAX_ROWS = 20
@@ -37,12 +38,17 @@ def document(blocks: Iterable[str]) -> str:
 def markdown_report(run: Run) -> str:
     blocks = [f"# {results.title_of(run)}", f"Data set: {text(run['data']['name'])}."]
     blocks += [f"> **{text(warning)}**" for warning in results.warnings_of(run)]
-    blocks.append(bullets(results.data_lines(run)))
+    blocks.append(bullets(results.data_lines(run) + results.mark_lines(run)))
     counts = results.tally(run["claims"])
     blocks.append(table(["Verdict", "Claims", "Meaning"], [(name, counts[name], VERDICTS[name]) for name in VERDICTS]))
     if first := results.headlines(run):
-        rows = [(claim["verdict"], claim["id"], GAMES[claim["game"]], claim["reason"]) for claim in first]
-        blocks += ["## What was refuted or moved", table(["Verdict", "Claim", "Game", "Reason"], rows)]
+        rows = [(c["verdict"], c["id"], GAMES[c["game"]], c["reason"], mark_text(c)) for c in first]
+        blocks += ["## What was refuted or moved", table(["Verdict", "Claim", "Game", "Reason", "Marks"], rows)]
+    if errata := results.errata(run):
+        slips = [(claim["id"], GAMES[claim["game"]], claim["erratum"], mark_text(claim)) for claim in errata]
+        blocks += ["## Errata", table(["Claim", "Game", "Erratum", "Marks"], slips)]
+    if apart := results.apart(run):
+        blocks += ["## Where the page only agrees with itself", bullets(claim["id"] for claim in apart)]
     if unlocks := results.run_unlocks(run):
         waiting = [(entry["what"], entry["claims"], entry["how"]) for entry in unlocks]
         blocks += ["## Missing inputs", table(["Input", "Claims waiting", "How to get it"], waiting)]
@@ -60,10 +66,12 @@ def _claim(claim: Result) -> list[str]:
         f"### {text(claim['id'])} ({GAMES[claim['game']]}): {claim['verdict']}",
         text(claim["statement"]),
         f"{text(claim['reason'])} {levels}{origin}",
+        claim["erratum"] and f"**Erratum:** {text(claim['erratum'])}",
+        claim["marks"] and f"**Marked:** {text(mark_text(claim))}.",
     ]
     if any(figure["found"] is not None for figure in claim["figures"]):
-        rows = [(f["name"], f["printed"], f["found"], f["agrees"]) for f in claim["figures"]]
-        blocks.append(table(["Figure", "Published", "Found", "Agrees"], rows))
+        rows = [(f["name"], f["printed"], f["found"], agreement_of(f)) for f in claim["figures"]]
+        blocks.append(table(["Figure", "Published" if claim["page"] else "Expected", "Found", "Agreement"], rows))
     scores = []
     for rule in claim["rules"]:
         scores.append(

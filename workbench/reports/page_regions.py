@@ -2,6 +2,11 @@
 
 import re
 import textwrap
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from workbench.claims.declared import choose
 from workbench.errors import UsageError
@@ -9,37 +14,73 @@ from workbench.reports.results import Run
 from workbench.reports.table_formats import FORMATS
 from workbench.reports.tables import build_table
 
-_MARKER = re.compile(r"\ufeff?[ \t]*<!--\s*(/?)souls-workbench(?![\w-]\w):?((?:(?!-->).)*)-->\s*", re.IGNORECASE)
-_FENCE = re.compile(r"\ufeff?[ \t]*(`{3,}(?!.*`)|~{3,})")
+_MENTION = re.compile(r"<!--\s*(/?)\s*souls-workbench(?![\w-]\w)", re.IGNORECASE)
+_MARKER = re.compile(rf"\ufeff?([ \t]*){_MENTION.pattern}:?((?:(?!-->).)*)-->\s*", re.IGNORECASE)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+class Region(NamedTuple):
+    """The lines of its two markers, counted from 0."""
+
+    opening: int
+    closing: int
+    indent: str
+    words: list[str]
 
 
 def refreshed(page: str, run: Run, default_format: str = "markdown") -> str:
     """A region runs from `<!-- souls-workbench: TABLE [key=value ...] -->` to `<!-- /souls-workbench -->`."""
-    kept, fence, opened, regions = [], "", 0, 0
-    for number, line in enumerate(_LINE.findall(page), 1):
-        marker = None if fence else _MARKER.fullmatch(line)
-        if not opened and (found := _FENCE.match(line)):  # a marker in a code block is an example
-            closes = fence and found[1].startswith(fence) and not line[found.end() :].strip()
-            fence = "" if closes else fence or found[1]
-        if marker and bool(marker[1]) != bool(opened):
-            raise UsageError(f"line {number}: " + ("the region above is not closed" if opened else "no region is open"))
-        if marker and not opened:
-            try:
-                table = _table(marker[2].split(), run, default_format)
-            except UsageError as error:
-                raise UsageError(f"line {number}: {error}") from None
-            table = textwrap.indent(table, line[: line.index("<")].lstrip("\ufeff"))  # as within a list's item
-            kept += [line, f"\n{table}\n".replace("\n", line[len(line.rstrip("\r\n")) :])]
-            opened, regions = number, regions + 1
-        elif marker or not opened:
-            kept.append(line)
-            opened = 0
-    if opened:
-        raise UsageError(f"line {opened}: the region is never closed with <!-- /souls-workbench -->")
+    lines = _LINE.findall(page)
+    regions = list(_regions(lines))
     if not regions:
         raise UsageError("it has no region: add <!-- souls-workbench: claims --> and <!-- /souls-workbench -->")
-    return "".join(kept)
+    for region in reversed(regions):
+        try:
+            table = textwrap.indent(_table(region.words, run, default_format), region.indent)
+        except UsageError as error:
+            raise _at(region.opening, str(error)) from None
+        opening = lines[region.opening]
+        lines[region.opening + 1 : region.closing] = [
+            f"\n{table}\n".replace("\n", opening[len(opening.rstrip("\r\n")) :])
+        ]
+    return "".join(lines)
+
+
+def _regions(lines: list[str]) -> Iterator[Region]:
+    """Refuses whatever could be read in two ways, since a wrong reading would delete the user's text."""
+    opened: Region | None = None
+    for block in MarkdownIt("commonmark").parse("".join(lines).removeprefix("\ufeff")):
+        if not block.map:
+            continue
+        at = block.map[0]
+        if block.type == "html_block" and block.map[1] == at + 1 and (marker := _MARKER.fullmatch(lines[at])):
+            indent, closes, words = marker.groups()
+            if bool(closes) != bool(opened):
+                raise _at(at, "the region above is not closed" if opened else "no region is open")
+            if opened:
+                yield opened._replace(closing=at)
+            opened = None if opened else Region(at, at, indent, words.split())
+        elif _holds_marker(block) or (opened and _MENTION.search(block.content)):
+            line = next((line for line in range(*block.map) if _MENTION.search(lines[line])), at)
+            if opened and block.type in ("fence", "code_block"):
+                raise _at(opened.opening, f"the region is not closed: the marker on line {line + 1} is in a code block")
+            raise _at(line, "a marker needs a line of its own, outside any quotation or HTML")
+        elif opened and block.type not in ("paragraph_open", "inline"):
+            raise _at(
+                at, f"this is no table, yet lies in the region of line {opened.opening + 1}: close that one above it"
+            )
+    if opened:
+        raise _at(opened.opening, "the region is never closed with <!-- /souls-workbench -->")
+
+
+def _holds_marker(block: Token) -> bool:
+    """A marker in code is an example."""
+    parts = [block] if block.type == "html_block" else block.children or []
+    return any(part.type != "code_inline" and _MENTION.search(part.content) for part in parts)
+
+
+def _at(line: int, fault: str) -> UsageError:
+    return UsageError(f"line {line + 1}: {fault}")
 
 
 def _table(words: list[str], run: Run, default_format: str) -> str:

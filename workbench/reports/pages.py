@@ -8,6 +8,7 @@ import jinja2
 from workbench.base.games import GAMES
 from workbench.claims.declared import PAGES
 from workbench.claims.judge import VERDICTS, Result
+from workbench.claims.marks import mark_text
 from workbench.claims.plain import counted, shown
 
 
@@ -19,6 +20,11 @@ def source_of(result: Result) -> str:
     """The page and section that a claim comes from."""
     page = PAGES.get(result["page"], result["page"])
     return ", ".join(filter(None, [page, result["section"] and f"“{result['section']}”"]))
+
+
+def agreement_of(figure: dict[str, Any]) -> str:
+    why_not = figure["not_compared"]
+    return {True: "agrees", False: "differs"}.get(figure["agrees"]) or f"not compared: {why_not}" * bool(why_not)
 
 
 def fit_of(fit: dict[str, Any]) -> str:
@@ -45,5 +51,6 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(shown=shown, source=source_of, coverage=coverage_of, fit=fit_of, counted=counted)
+    environment.filters.update(agreement=agreement_of, marks=mark_text)
     environment.globals.update(GAMES=GAMES, VERDICTS=VERDICTS)
     return environment

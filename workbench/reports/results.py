@@ -6,6 +6,7 @@ from typing import Any
 
 from workbench.base.games import GAMES
 from workbench.claims.judge import VERDICTS, Result
+from workbench.claims.marks import is_marked
 from workbench.claims.needs import NEEDS
 from workbench.claims.plain import counted, first_few
 
@@ -15,8 +16,34 @@ SYNTHETIC = "Made from synthetic data: it says nothing about the games, and earn
 
 
 def tally(claims: Iterable[Result]) -> dict[str, int]:
-    counts = Counter(claim["verdict"] for claim in claims)
+    """The page's agreement with itself is left out, since it confirms nothing about a game."""
+    counts = Counter(claim["verdict"] for claim in claims if not is_apart(claim))
     return {verdict: counts[verdict] for verdict in VERDICTS}
+
+
+def is_apart(claim: Result) -> bool:
+    return claim["verdict"] == "holds" and is_marked(claim, "page-only")
+
+
+def apart(run: Run) -> list[Result]:
+    return list(filter(is_apart, run["claims"]))
+
+
+def errata(run: Run) -> list[Result]:
+    return [claim for claim in run["claims"] if claim["erratum"]]
+
+
+def mark_lines(run: Run) -> list[str]:
+    """Each mark with the results that have it. Those that only compare the page with itself have their own list."""
+    marked: dict[str, list[str]] = {}
+    for claim in run["claims"]:
+        for mark in claim["marks"]:
+            if mark["kind"] != "page-only":
+                marked.setdefault(mark["text"], []).append(claim["id"])
+    return [
+        f"{counted(len(ids), 'result')} marked “{text}”: {first_few(list(dict.fromkeys(ids)))}."
+        for text, ids in marked.items()
+    ]
 
 
 def headlines(run: Run) -> list[Result]:
@@ -59,12 +86,10 @@ def warnings_of(run: Run) -> list[str]:
     """What a reader must know before trusting anything else on the page."""
     data, origins = run["data"], Counter(claim["origin"] for claim in run["claims"])
     warnings = []
-    if data["synthetic"]:
+    if data["synthetic"] and not any(claim["confidence"] for claim in run["claims"]):
         warnings.append(SYNTHETIC)
     elif origins["synthetic"]:
         warnings.append(f"{origins['synthetic']} results come from synthetic data, and earn no confidence level.")
-    if origins["modded"]:
-        warnings.append(f"{origins['modded']} results come from modded files, not from the retail game.")
     warnings += [notice for game in data["games"].values() for notice in game["notices"]]
     if changed := data["changed"]:
         warnings.append(f"Inputs that differ from the manifest's record ({len(changed)}): {first_few(changed)}.")
@@ -72,11 +97,7 @@ def warnings_of(run: Run) -> list[str]:
         warnings.append(f"Inputs left out ({len(unreadable)}): {first_few(unreadable, '; ')}.")
     warnings += run["left_out"]
     for analysis in run["analyses"]:
-        if not analysis["packaged"]:
-            warnings.append(f"{analysis['name']} is the author's own or edited analysis, not a packaged one.")
-        warnings += [f"{analysis['name']}: {problem}" for problem in analysis["problems"]]
-        if changed := [f"{name}={analysis['parameters'][name]!r}" for name in analysis["changed_parameters"]]:
-            warnings.append(f"{analysis['name']} ran with {', '.join(changed)}.")
+        warnings += [f"{analysis['name']}: {problem}" for problem in analysis["problems"][:3]]
     return warnings
 
 

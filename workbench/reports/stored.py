@@ -9,6 +9,8 @@ from workbench.base.games import GAMES
 from workbench.base.patterns import matcher
 from workbench.claims.declared import NAME
 from workbench.claims.judge import VERDICTS
+from workbench.claims.marks import OURS, as_marks
+from workbench.claims.plain import shown
 from workbench.errors import UsageError
 from workbench.reports.results import FORMAT, Run
 
@@ -38,6 +40,9 @@ _RUN = {
     "claims": [_CLAIM],
     "input_sets": {str: {str: str}},
 }
+_SINCE_ADDED = {
+    "claims": [{"marks": [{"kind": str, "text": str}], "erratum": (str, None), "figures": [{"not_compared": str}]}]
+}
 
 
 def read_run(path: Path) -> Run:
@@ -53,7 +58,7 @@ def read_run(path: Path) -> Run:
         raise UsageError(f"{file}: not a run's results")
     if run["format"] != FORMAT:
         raise UsageError(f"{file}: its format is {run['format']!r}, and this release reads {FORMAT}")
-    if fault := _misfit(run, _RUN, "") or _loose_end(run):
+    if fault := _misfit(run, _RUN, "") or _loose_end(run) or _misfit(_brought_up_to_date(run), _SINCE_ADDED, ""):
         raise UsageError(f"{path}: the results are damaged: {fault.lstrip('.')}")
     return run
 
@@ -61,6 +66,28 @@ def read_run(path: Path) -> Run:
 def is_member(name: str, population: dict[str, Any]) -> bool:
     """Whether an input, such as `sekiro/event/common.emevd.dcx`, belongs to an entry of a claim's coverage."""
     return bool(matcher(population["pattern"])("/" + name.partition("/")[2]))
+
+
+def _brought_up_to_date(run: Run) -> Run:
+    """Give the results of 0.1.0, which kept its warnings apart from its claims, the fields that were added since."""
+    analyses = {analysis["name"]: analysis for analysis in run["analyses"]}
+    for claim in run["claims"]:
+        if "marks" not in claim:
+            analysis = analyses[claim["analysis"]]
+            texts = {
+                "ours": claim.get("page") == "" and OURS,
+                "mod": claim["origin"] == "modded" and "modded files",
+                "changed": run["data"].get("changed") and "its data differs from its manifest",
+                "parameter": analysis.get("changed_parameters")
+                and f"ran with {shown(analysis['changed_parameters'])} changed",
+                "edited": analysis.get("packaged") is False and "the author's own or edited analysis",
+                "earlier": claim["confidence"] and "a level by the looser rules of 0.1.0",
+            }
+            claim |= {"marks": as_marks(texts), "erratum": None}
+        for figure in claim["figures"]:
+            figure.setdefault("agrees", None)
+            figure.setdefault("not_compared", "")
+    return run
 
 
 def _misfit(value: Any, shape: Any, where: str, depth: int = 0) -> str:

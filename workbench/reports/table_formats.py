@@ -24,12 +24,18 @@ def as_wiki(table: Table) -> str:
         cells = [markdown.text(cell) for cell in (*row.cells, GAMES[row.game], row.verdict)]
         if at is None:
             cells.append(_badge(row) or markdown.text(f"none ({row.scope})" if row.scope else "none"))
-        elif row.verdict == "holds":  # where a figure differs, the statement as worded is not what was found
+        elif row.as_worded:
             cells[at] = f"{cells[at]} {_badge(row)}".rstrip()
         else:
             cells[-3] = f"{cells[-3]} {_badge(row)}".rstrip()
-        lines.append(cells)
-    columns = [*table.columns, "Game", "Verdict", *(["Confidence"] if at is None else [])]
+        lines.append([*cells, *[markdown.text(row.marks)] * _is_marked(table)])
+    columns = [
+        *table.columns,
+        "Game",
+        "Verdict",
+        *(["Confidence"] if at is None else []),
+        *["Marks"] * _is_marked(table),
+    ]
     return markdown.document([*_notes(table), markdown.table(list(map(markdown.text, columns)), lines, escape=str)])
 
 
@@ -57,8 +63,13 @@ FORMATS: dict[str, tuple[str, Callable[[Table], str]]] = {
 
 
 def _with_confidence(table: Table) -> tuple[list[str], list[list[Any]]]:
-    rows = [[*row.cells, GAMES[row.game], row.verdict, row.confidence or "none", row.scope] for row in table.rows]
-    return [*table.columns, "Game", "Verdict", "Confidence", "Scope"], rows
+    columns = [*table.columns, "Game", "Verdict", "Confidence", "Scope", *["Marks"] * _is_marked(table)]
+    rows = [[*r.cells, GAMES[r.game], r.verdict, r.confidence or "none", r.scope, r.marks] for r in table.rows]
+    return columns, [row[: len(columns)] for row in rows]
+
+
+def _is_marked(table: Table) -> bool:
+    return any(row.marks for row in table.rows)
 
 
 def _notes(table: Table) -> list[str]:
@@ -68,7 +79,8 @@ def _notes(table: Table) -> list[str]:
 
 
 def _badge(row: Row) -> str:
-    return f':{row.confidence.lower()}[{markdown.text(row.scope)}]{{games="{row.game}"}}' if row.confidence else ""
+    scope = markdown.text("; ".join(filter(None, [row.scope, row.marks])))  # a badge gets copied without its row
+    return f':{row.confidence.lower()}[{scope}]{{games="{row.game}"}}' if row.confidence else ""
 
 
 def _inert(value: Any) -> str:

@@ -7,8 +7,10 @@ from typing import Any
 from workbench.base.games import GAMES
 from workbench.claims.declared import choose
 from workbench.claims.judge import VERDICTS, Result
+from workbench.claims.marks import is_marked, mark_text
 from workbench.claims.plain import counted, first_few
 from workbench.errors import UsageError
+from workbench.reports.pages import agreement_of
 from workbench.reports.results import Run
 from workbench.reports.stored import is_member
 
@@ -23,6 +25,8 @@ class Row:
     confidence: str | None
     scope: str
     synthetic: bool
+    marks: str = ""
+    as_worded: bool = True  # false where what was found is not quite the statement
 
 
 @dataclass(frozen=True)
@@ -49,10 +53,12 @@ def build_table(run: Run, name: str, filters: Mapping[str, str] | None = None) -
         values = [choose(key, value, known or sorted({c[key] for c in run["claims"]})) for value in wanted.split(",")]
         claims = [claim for claim in claims if claim[key] in values]
     if name == "claims":
-        rows = _rows(run, claims, lambda c: [(c["id"], c["statement"], c["published_confidence"], c["reason"])])
+        rows = _rows(run, claims, lambda c: [(c["id"], c["statement"], c["published_confidence"], _found(c))])
         return Table(name, "Claims", ["Claim", "Statement", "Published", "Found"], rows, statement_column=1)
     if name == "figures":
-        return Table(name, "Figures", ["Claim", "Figure", "Published", "Found"], _rows(run, claims, _figures))
+        return Table(
+            name, "Figures", ["Claim", "Figure", "Published", "Found", "Agreement"], _rows(run, claims, _figures)
+        )
     return _data_table(run, claims, name)
 
 
@@ -70,9 +76,8 @@ def scope_of(run: Run, claim: Result) -> str:
         parts.append(first_few(stems) if len(stems) <= 3 else counted(len(stems), "other file" if parts else "file"))
     parts += [counted(len(frames), "frame")] if frames else []
     parts += ["printed values"] if "printed" in claim["basis"] else []
-    parts += ["modded files"] if claim["origin"] == "modded" else []
     version = run["data"]["games"].get(claim["game"], {}).get("build", {}).get("game_version")
-    return ", ".join([*parts, f"build {version}"] if version and files else parts)
+    return ", ".join([*parts, f"build {version}"] if version and files and not is_marked(claim, "data") else parts)
 
 
 def _full_name(run: Run, name: str) -> str:
@@ -92,7 +97,18 @@ def _population(entry: dict[str, Any]) -> str:
 
 
 def _figures(claim: Result) -> list[tuple[Any, ...]]:
-    return [(claim["id"], f["name"], f["printed"], f["found"]) for f in claim["figures"] if f["found"] is not None]
+    """A number that no page has is never put in the Published column."""
+    rows = []
+    for figure in claim["figures"]:
+        printed, agreement = figure["printed"], agreement_of(figure)
+        if printed and is_marked(claim, "ours"):
+            printed, agreement = "", f"we expected {printed}; {agreement}".rstrip("; ")
+        rows.append((claim["id"], figure["name"], printed, figure["found"], agreement))
+    return [row for row in rows if row[3] is not None]
+
+
+def _found(claim: Result) -> str:
+    return claim["reason"] + (f" Erratum: {claim['erratum']}" if claim["erratum"] else "")
 
 
 def _data_table(run: Run, claims: list[Result], name: str) -> Table:
@@ -122,7 +138,8 @@ def _rows(run: Run, claims: list[Result], cells: Callable[[Result], Iterable[Seq
     for claim in claims:
         if own := list(cells(claim)):
             about = claim["game"], claim["verdict"], claim["confidence"], scope_of(run, claim)
-            rows += [Row(row, *about, claim["origin"] == "synthetic") for row in own]
+            as_worded = claim["verdict"] == "holds" and not claim["erratum"]
+            rows += [Row(row, *about, claim["origin"] == "synthetic", mark_text(claim), as_worded) for row in own]
     return rows
 
 

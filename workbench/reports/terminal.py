@@ -4,6 +4,8 @@ import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from workbench.claims.judge import Result
+from workbench.claims.marks import mark_text
 from workbench.claims.plain import counted, shown
 from workbench.reports import results
 from workbench.reports.results import Run
@@ -25,15 +27,25 @@ def unlock_lines(unlocks: Iterable[dict[str, Any]]) -> list[str]:
 
 def summary(run: Run) -> str:
     counts = ", ".join(f"{count} {verdict}" for verdict, count in results.tally(run["claims"]).items() if count)
+    apart = results.apart(run)
+    counts += f", and {len(apart)} where the page only agrees with itself" * bool(apart)
     lines = [f"{len(run['claims'])} results on {run['data']['name']}: {counts}", *results.warnings_of(run)]
+    lines += results.mark_lines(run)
     if first := results.headlines(run):
         lines.append("")
         for claim in first[:MAX_HEADLINES]:
             # An error's reason names the file or the cell, so it is never cut.
             reason = claim["reason"] if claim["verdict"] == "error" else textwrap.shorten(claim["reason"], WIDTH)
-            lines += [f"{claim['verdict']:8} {claim['id']} ({claim['game']})", f"{'':8} {reason}"]
+            lines += _entry(claim["verdict"], claim, reason)
         if len(first) > MAX_HEADLINES:
             lines.append(f"... and {len(first) - MAX_HEADLINES} more in the report")
+    for claim in results.errata(run)[:MAX_HEADLINES]:
+        lines += _entry("erratum", claim, textwrap.shorten(claim["erratum"], WIDTH))
     if unlocks := results.run_unlocks(run):
         lines += ["", "Inputs that would unlock the most claims:", *unlock_lines(unlocks[:4])]
     return "\n".join(lines)
+
+
+def _entry(label: str, claim: Result, text: str) -> list[str]:
+    marks = f" [{mark_text(claim)}]" * bool(claim["marks"])
+    return [f"{label:8} {claim['id']} ({claim['game']}){marks}", f"{'':8} {text}"]

@@ -19,7 +19,7 @@ from workbench.errors import WorkbenchError
 from workbench.runner import inside
 from workbench.runner.jobs import Job, Outcome
 from workbench.runner.kernel import Kernel
-from workbench.runner.privacy import without_paths
+from workbench.study.analyses import UPGRADING
 
 _NO_BLOCK = "The notebook has no check for this claim."
 logging.getLogger("papermill").setLevel(logging.CRITICAL)  # it warns of parameters that its inspector cannot read
@@ -34,7 +34,9 @@ class _Client(PapermillNotebookClient):
                 self.execute_cell(cell, index, execution_count=self.code_cells_executed + 1)
             except CellExecutionError as error:
                 # The later cells still run: no check can use what this one left behind.
-                self.problems.append(f"Cell {index + 1} of the notebook failed: {error.ename}: {error.evalue}")
+                is_moved = error.ename in ("ImportError", "ModuleNotFoundError") and "'workbench." in error.evalue
+                advice = f". {UPGRADING}" * is_moved
+                self.problems.append(f"Cell {index + 1} of the notebook failed: {error.ename}: {error.evalue}{advice}")
 
 
 class _Engine(Engine):
@@ -79,7 +81,7 @@ def execute(job: Job, kernel: Kernel) -> Outcome:
             )
         kernel.call("finish")
     except DeadKernelError:
-        problems.append("The notebook's kernel died, perhaps for lack of memory.")
+        problems.insert(0, "The notebook's kernel died, perhaps for lack of memory.")
     except WorkbenchError as error:
         problems.append(str(error))
     handed_in = [json.loads(line) for line in (exchange / inside.RESULTS).read_bytes().split(b"\n")[:-1]]
@@ -87,8 +89,9 @@ def execute(job: Job, kernel: Kernel) -> Outcome:
     for cell in notebook.cells:
         cell.metadata.pop("papermill", None)
     results = every_verdict(job, handed_in, problems)
-    results, problems, shared = without_paths([results, problems, notebook], job)
-    return Outcome(results, problems, shared, "", journal.get("facts", {}), journal.get("files", {}))
+    return Outcome(
+        results, problems, notebook, "", job.analysis.helpers, journal.get("facts", {}), journal.get("files", {})
+    )
 
 
 def every_verdict(job: Job, handed_in: list[Result], problems: list[str]) -> list[Result]:
@@ -97,7 +100,7 @@ def every_verdict(job: Job, handed_in: list[Result], problems: list[str]) -> lis
     for claim in job.analysis.claims:
         own = [result for result in handed_in if (result["id"], result["game"]) == (claim.id, claim.game)]
         if len(own) != 1:
-            reason = TWO_BLOCKS if own else " ".join(problems[:1] + problems[1:][-1:]) or _NO_BLOCK
+            reason = TWO_BLOCKS if own else next(iter(problems), _NO_BLOCK)
             setting = Setting(job.dataset.name, job.injected, job.analysis.edited, job.packaged)
             own = [judge(claim, Findings(error=reason), Evidence(), setting)]
         results += own

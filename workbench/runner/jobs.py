@@ -39,8 +39,9 @@ class Outcome:
     problems: list[str]  # cells that failed
     notebook: dict[str, Any]
     page: str  # the executed notebook as HTML
+    helpers: str = ""  # the text of the module beside it
     facts: dict[str, list[Any]] = field(default_factory=dict)  # by the address of their place
-    files: dict[str, str] = field(default_factory=dict)  # other files that the notebook opened, with their digests
+    files: dict[str, str] = field(default_factory=dict)  # its other inputs, as `runner.watch` saw them
 
     @property
     def failed(self) -> bool:

@@ -2,12 +2,9 @@
 
 import contextlib
 import os
-import shutil
 import signal
 import subprocess
 import sys
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import psutil
@@ -15,7 +12,7 @@ from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import ensure_event_loop, run_sync
 
-from workbench.base.locations import EXCHANGE
+from workbench.base.locations import EXCHANGE, WORKSPACE, scratch_folder, workspace
 from workbench.errors import WorkbenchError
 
 START_SECONDS = 120
@@ -35,7 +32,8 @@ class Kernel:
     """Make, use and close it on one thread. `kill` may come from any."""
 
     def __init__(self) -> None:
-        self.exchange = Path(tempfile.mkdtemp(prefix="wb"))
+        self._folders = contextlib.ExitStack()
+        self.exchange = self._folders.enter_context(scratch_folder())
         self.manager: Any = None
         self.client: Any = None
         self._killed = False
@@ -77,7 +75,7 @@ class Kernel:
     def close(self) -> None:
         self._stop()
         self._loop.close()
-        shutil.rmtree(self.exchange, ignore_errors=True)
+        self._folders.close()
 
     async def _start(self) -> None:
         socket = str(self.exchange / "k")
@@ -86,7 +84,7 @@ class Kernel:
         self.manager = _OwnInterpreter(connection_file=str(self.exchange / "connection.json"), **options)
         # Notebooks run side by side, so threads within numpy would only compete. A profile could change results.
         environment = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", **os.environ}
-        environment |= {EXCHANGE: str(self.exchange), "IPYTHONDIR": str(self.exchange)}
+        environment |= {EXCHANGE: str(self.exchange), "IPYTHONDIR": str(self.exchange), WORKSPACE: str(workspace())}
         environment.pop("MPLBACKEND", None)
         await self.manager.start_kernel(env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         if self._killed:

@@ -3,7 +3,7 @@
 import contextlib
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -12,8 +12,10 @@ from workbench.claims.plain import json_digest
 from workbench.reports.results import FORMAT, Run
 from workbench.runner import run_folder
 from workbench.runner.jobs import Job, Outcome
+from workbench.runner.privacy import private_folders, without_paths
 from workbench.runner.selection import describe
 from workbench.runner.store import Store, library_digest, stamp, versions
+from workbench.study.analyses import HELPERS
 from workbench.study.datasets import Data, DataSet
 
 
@@ -37,18 +39,19 @@ def run(
     data = Data(dataset)
     outcomes = _outcomes(jobs, Store(), force, workers, tell)
     results = _results(jobs, outcomes, describe(data), faults)
-    pages = [f"executed/{name}.{ending}" for name in outcomes for ending in ("html", "ipynb")]
-    plots = [plot["file"] for claim in results["claims"] for plot in claim["plots"]]
-    if run_folder.holds_run(out, results["digest"], ["report.html", "report.md", *pages, *plots]):
+    executed = {f"executed/{name}{ending}": text for name in outcomes for ending, text in _executed(outcomes[name])}
+    digest = json_digest([results["digest"], executed])
+    if run_folder.holds_run(out, digest):
         return Finished(results, None)
 
     from workbench.reports.files import report_files
 
-    files = report_files(results)
-    for name, outcome in outcomes.items():
-        files[f"executed/{name}.ipynb"] = json.dumps(outcome.notebook, indent=1)
-        files[f"executed/{name}.html"] = outcome.page
-    return Finished(results, run_folder.publish(out, files))
+    return Finished(results, run_folder.publish(out, report_files(results) | executed, digest))
+
+
+def _executed(outcome: Outcome) -> list[tuple[str, str]]:
+    files = {".ipynb": json.dumps(outcome.notebook, indent=1), ".html": outcome.page, f".{HELPERS}": outcome.helpers}
+    return [(ending, text) for ending, text in files.items() if text]
 
 
 def _outcomes(
@@ -64,7 +67,10 @@ def _outcomes(
         library_digest()  # as it is now, should it be edited while the notebooks run
         with contextlib.closing(run_side_by_side(stale, workers)) as finished:
             for position, (job, outcome, seconds) in enumerate(finished, 1):
-                outcome.page = notebook_page(outcome.notebook, job.analysis.title, outcome.results)
+                shared = {name: getattr(outcome, name) for name in ("results", "problems", "notebook", "helpers")}
+                shared, title = without_paths([shared, job.analysis.title], private_folders(job, outcome))
+                outcome = replace(outcome, **shared)
+                outcome.page = notebook_page(outcome.notebook, title, outcome.results)
                 store.keep(job, outcome)
                 outcomes[job.analysis.name] = outcome
                 tell(f"[{position}/{len(stale)}] {job.analysis.name}: {seconds:.1f} s{', failed' * outcome.failed}")
@@ -96,6 +102,7 @@ def _results(jobs: Sequence[Job], outcomes: dict[str, Outcome], data: dict[str, 
         for job in jobs
     ]
     content = {"data": data, "versions": versions(), "analyses": analyses, "left_out": list(faults)}
+    content = without_paths(content, {folder: word for job in jobs for folder, word in private_folders(job).items()})
     content |= {"claims": claims, "input_sets": input_sets}
     created = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     return {"format": FORMAT, "tool": "souls-workbench", "created": created, "digest": json_digest(content), **content}

@@ -1,5 +1,6 @@
 """Puts a run's files into its folder without losing the run that was there."""
 
+import hashlib
 import json
 import shutil
 from collections.abc import Mapping
@@ -7,14 +8,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from workbench.base.locations import move, refuse_game_folder, write_whole
+from workbench.base.locations import move, refuse_game_folder, scratch_folder, write_whole
 from workbench.errors import UsageError
 from workbench.study.datasets import DataSet
 
 RESULTS = "results.json"
 HISTORY = "history"
 OWNED = ("executed", "plots", "report.html", "report.md", RESULTS)  # results.json last: it marks a whole run
-_MARK, _STAGING = ".souls-workbench", ".staging"
+_MARK = ".souls-workbench"  # it holds the digest of each file that the last run wrote
 
 
 def check_destination(out: Path, dataset: DataSet) -> None:
@@ -27,33 +28,39 @@ def check_destination(out: Path, dataset: DataSet) -> None:
             if (out / name).exists():
                 raise UsageError(f"{out / name} was not written by a run: choose another --out")
     out.mkdir(parents=True, exist_ok=True)
-    (out / _MARK).write_text("A run folder of souls-workbench.\n", encoding="utf-8")
+    (out / _MARK).touch()
 
 
-def holds_run(out: Path, digest: str, names: list[str]) -> bool:
-    """Whether the folder already has this very run, whole."""
-    return _stored(out).get("digest") == digest and all((out / name).exists() for name in names)
+def holds_run(out: Path, digest: str) -> bool:
+    """Whether the folder already has this very run, with every file as it was written."""
+    try:
+        written = json.loads((out / _MARK).read_bytes())
+        files = written["files"].items() if written["run"] == digest else ()
+        return bool(files) and all(_digest((out / name).read_bytes()) == own for name, own in files)
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
 
 
-def publish(out: Path, files: Mapping[str, bytes | str]) -> Path | None:
+def publish(out: Path, files: Mapping[str, bytes | str], digest: str) -> Path | None:
     """Write a run. Returns the folder under `history` that the earlier run went to, if there was one."""
-    with FileLock(out / f"{_MARK}.lock"):
-        staging = out / _STAGING
-        shutil.rmtree(staging, ignore_errors=True)
-        try:
-            for name, content in files.items():
-                write_whole(staging / "new" / name, content)
-            earlier = _archive(out, staging / "old")
-            # From here on the earlier run is safe in the history, so an interruption loses nothing.
-            for name in reversed(OWNED):
-                if (out / name).exists():
-                    move(out / name, staging / name)
-            for name in OWNED:
-                if (staging / "new" / name).exists():
-                    move(staging / "new" / name, out / name)
-        finally:
-            shutil.rmtree(staging, ignore_errors=True)
+    with FileLock(out / f"{_MARK}.lock"), scratch_folder(out) as staging:
+        for name, content in files.items():
+            write_whole(staging / "new" / name, content)
+        written = {name: _digest((staging / "new" / name).read_bytes()) for name in files}
+        earlier = _archive(out, staging / "old")
+        # From here on the earlier run is safe in the history, so an interruption loses nothing.
+        for name in reversed(OWNED):
+            if (out / name).exists():
+                move(out / name, staging / name)
+        for name in OWNED:
+            if (staging / "new" / name).exists():
+                move(staging / "new" / name, out / name)
+        write_whole(out / _MARK, json.dumps({"run": digest, "files": written}))
     return earlier
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
 
 
 def _archive(out: Path, copy: Path) -> Path | None:

@@ -17,8 +17,8 @@ from workbench.claims import facts
 from workbench.claims.coverage import input_name
 from workbench.claims.plain import json_digest
 from workbench.errors import WorkbenchError
-from workbench.runner.inside import state_of
 from workbench.runner.jobs import Job, Outcome
+from workbench.runner.watch import change_of, state_of
 from workbench.study.analyses import HELPERS
 from workbench.study.datasets import reopened
 
@@ -51,7 +51,7 @@ class Store:
             return None, reasons
         outcome = Outcome(**stored["outcome"])
         reasons = [_change(fact) for fact in _facts(outcome.facts) if not self._still_true(fact)]
-        reasons += [f"{path} changed" for path, state in outcome.files.items() if state_of(path) != state]
+        reasons += [change_of(key) for key, state in outcome.files.items() if state_of(key) != state]
         return (None, list(dict.fromkeys(reasons))) if reasons else (outcome, [])
 
     def keep(self, job: Job, outcome: Outcome) -> None:
@@ -70,7 +70,7 @@ class Store:
 def stamp(job: Job) -> dict[str, str]:
     parts = {
         "notebook": job.notebook,
-        "helpers": state_of(str(job.analysis.folder / HELPERS)),
+        "helpers": job.analysis.helpers,
         "claims": repr(job.analysis.claims),
         "parameters": job.parameters,
         "library": library_digest(),

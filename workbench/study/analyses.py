@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from workbench.base.locations import bundled
+from workbench.base.locations import bundled, workspace
 from workbench.claims.declared import NAME, Declared, check_table, choose, declare
 from workbench.claims.plain import json_digest
 from workbench.errors import UsageError
@@ -14,6 +14,7 @@ from workbench.study import tomlfile
 NOTEBOOK, CLAIMS, HELPERS = "analysis.ipynb", "claims.toml", "helpers.py"
 COPY_MARK = ".copied"  # in a workspace's copy of a packaged analysis: its `source_digest` when it was copied
 RELEASE_MARK = ".released"  # in a packaged analysis: its name and `source_digest` as we ship it
+UPGRADING = "For a notebook of an earlier release, follow the steps under Upgrading in CHANGELOG.md."
 HEADLINES = ("probe-groups", "far-tiles", "exposure-ratio", "light-sets")
 
 
@@ -27,6 +28,7 @@ class Analysis:
     packaged: bool = False  # it is, to the letter, the analysis of its name that comes with the workbench
     edited: bool = False  # it has such an analysis's name, but not its text
     digest: str = field(default="", repr=False)
+    helpers: str = field(default="", repr=False)  # the text of its module
 
     @property
     def notebook(self) -> Path:
@@ -43,9 +45,11 @@ def load_analysis(folder: Path) -> Analysis:
         check_table(content, {"title": str, "summary": str, "claims": dict})
         claims = declare(name, content.get("claims", {}))
     title, summary, digest = content.get("title", name), content.get("summary", ""), source_digest(folder)
-    released = _marked(bundled("analyses") / name / RELEASE_MARK)
+    released = _text(bundled("analyses") / name / RELEASE_MARK).strip()
     packaged, edited = released == f"{name} {digest}", released.startswith(f"{name} ")
-    return Analysis(name, folder, title, summary, tuple(claims), packaged, edited and not packaged, digest)
+    return Analysis(
+        name, folder, title, summary, tuple(claims), packaged, edited and not packaged, digest, _text(folder / HELPERS)
+    )
 
 
 def reloaded(analysis: Analysis) -> Analysis:
@@ -54,13 +58,13 @@ def reloaded(analysis: Analysis) -> Analysis:
     return analysis if is_current else load_analysis(analysis.folder)
 
 
-def analysis_folders(workspace: Path = Path()) -> dict[str, Path]:
+def analysis_folders() -> dict[str, Path]:
     """The headline analyses first. One in the workspace replaces the packaged one of its name, once it is edited."""
     folders = {
         file.parent.name.lower(): file.parent
-        for root in (bundled("analyses"), workspace / "analyses")
+        for root in (bundled("analyses"), workspace() / "analyses")
         for file in root.glob(f"*/{CLAIMS}")
-        if not _is_untouched_copy(file.parent)
+        if not is_untouched_copy(file.parent)
     }
     order = [name for name in HEADLINES if name in folders] + sorted(folders)
     return {name: folders[name] for name in order}
@@ -72,10 +76,13 @@ def saved_cells(folder: Path) -> list[str]:
 
 
 def source_digest(folder: Path) -> str:
-    """A digest of an analysis's claims, cells and modules. Running the notebook and saving it does not change it."""
-    files = (folder / CLAIMS, *sorted(folder.glob("*.py")))
-    claims, *modules = (file.read_text(encoding="utf-8-sig", errors="replace") for file in files)
-    return json_digest([claims, *filter(None, _cells(folder)), *modules])
+    """A digest of an analysis's claims, cells and helpers. Running the notebook and saving it does not change it."""
+    return json_digest([_text(folder / CLAIMS), *filter(None, [*_cells(folder), _text(folder / HELPERS)])])
+
+
+def copied_from(folder: Path) -> str:
+    """The digest of the packaged analysis that a folder began as; "" if it is no such copy."""
+    return _text(folder / COPY_MARK).strip()
 
 
 def _cells(folder: Path) -> list[str]:
@@ -85,13 +92,13 @@ def _cells(folder: Path) -> list[str]:
         return []
 
 
-def _marked(file: Path) -> str:
-    return file.read_text(encoding="utf-8", errors="replace").strip() if file.is_file() else ""
+def _text(file: Path) -> str:
+    return file.read_text(encoding="utf-8-sig", errors="replace") if file.is_file() else ""
 
 
-def _is_untouched_copy(folder: Path) -> bool:
+def is_untouched_copy(folder: Path) -> bool:
     """Such a copy must not hold back a newer release's analysis."""
-    copied = _marked(folder / COPY_MARK)
+    copied = copied_from(folder)
     return bool(copied) and (bundled("analyses") / folder.name).is_dir() and copied == source_digest(folder)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.base.games import GAMES
-from workbench.base.locations import bundled, write_whole
+from workbench.base.locations import bundled, workspace, write_whole
 from workbench.claims.declared import check_table, choose
 from workbench.claims.needs import NEEDS
 from workbench.errors import UsageError
@@ -17,6 +17,7 @@ from workbench.study import tomlfile
 
 FORMAT = 1
 FOLDER = "data_manifests"
+_LOCAL_HEADER = "# Folders on this machine. Do not share this file.\n"
 _TOP = {"format": int, "description": str, "keys": str, "paramdefs": str, "frames": list}
 _TOP |= {"frame_hashes": dict, "games": dict, "demo": dict}
 _GAME = {"folder": str, "overlays": list, "complete": list, "build": dict, "hashes": dict}
@@ -35,8 +36,8 @@ class Manifest:
 
 
 def manifest_files() -> dict[str, Path]:
-    """The manifests that can be named: the packaged ones, and the user's under `./data_manifests`."""
-    files = [file for root in (bundled(FOLDER), Path(FOLDER)) for file in sorted(root.glob("*.toml"))]
+    """The manifests that can be named: the packaged ones, and the user's in the workspace."""
+    files = [file for root in (bundled(FOLDER), workspace() / FOLDER) for file in sorted(root.glob("*.toml"))]
     return {file.stem.lower(): file for file in files if not file.stem.endswith(".local")}
 
 
@@ -57,6 +58,15 @@ def load_manifest(name: str) -> Manifest:
         }
         content |= local | {"games": games}
     return Manifest(path.stem, **content)
+
+
+def check_replaceable(path: Path, *, force: bool) -> None:
+    """Refuse to replace a manifest unasked, or a local file that the user wrote."""
+    local = _local(path)
+    if local.exists() and not local.read_text(encoding="utf-8-sig", errors="replace").startswith(_LOCAL_HEADER):
+        raise UsageError(f"{local} was not written by this command: move it, or choose another name")
+    for file in filter(Path.exists, () if force else (path, local)):
+        raise UsageError(f"{file} exists: choose another name, or replace it with --force")
 
 
 def save_manifest(manifest: Manifest, path: Path) -> list[Path]:
@@ -91,7 +101,7 @@ def save_manifest(manifest: Manifest, path: Path) -> list[Path]:
     if not local:
         _local(path).unlink(missing_ok=True)
         return [path]
-    write_whole(_local(path), "# Folders on this machine. Do not share this file.\n" + tomli_w.dumps(local))
+    write_whole(_local(path), _LOCAL_HEADER + tomli_w.dumps(local))
     return [path, _local(path)]
 
 
