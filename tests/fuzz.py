@@ -222,7 +222,7 @@ TARGETS = {
         "sekiro/param/drawparam/*",
     ),
     "lzb16": Target(
-        lambda data: oodle._lzb16(data[2:], int.from_bytes(data[:2], "little") % 0x4000 + 1),
+        lambda data: oodle._append_lzb16(bytearray(), data[2:], int.from_bytes(data[:2], "little") % 0x4000 + 1),
         lambda: [b"\x04\0\x01a\x01\0"],
     ),
     "gparam": Target(

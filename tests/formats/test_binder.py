@@ -36,8 +36,15 @@ def test_split_binder_holds_the_same_members():
     assert contents(read_split_binder(header, body)) == CONTENTS
     with pytest.raises(FormatError, match="not a split binder's header: expected b'BHF4'"):
         read_split_binder(body, header)
-    with pytest.raises(FormatError, match=r"expected the member 'packed\.hkx'"):
-        read_split_binder(header, body[:-1])
+
+
+def test_a_member_that_is_cut_off_costs_only_itself():
+    *sound, last = read_binder(document().to_bytes()[:-1]).members
+    assert [member.read() for member in sound] == [
+        one.read() for one in read_binder(document().to_bytes()).members[:-1]
+    ]
+    with pytest.raises(FormatError, match=r"packed\.hkx: expected the member"):
+        last.read()
 
 
 def test_members_are_found_by_file_name_in_any_case():

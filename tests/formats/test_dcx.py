@@ -10,7 +10,10 @@ from hypothesis import strategies as st
 
 from workbench.demo.writers.dcx import compress, wrap
 from workbench.errors import FormatError, UnsupportedFormat
-from workbench.formats import dcx
+from workbench.formats import dcx, oodle
+from workbench.formats.emevd import read_script
+from workbench.formats.kraken_fills import without_single_symbols
+from workbench.formats.tpf import read_tpf
 
 CODECS = ["DFLT", "ZSTD", "KRAK"]
 
@@ -38,8 +41,8 @@ def test_an_unknown_codec_is_named():
 
 
 def test_the_decoded_size_is_limited():
-    with pytest.raises(FormatError, match="at most 2147483648 bytes at offset 0x1c, found 2147483649"):
-        dcx.decompress(wrap(b"", dcx.MAX_DECODED_BYTES + 1, "DFLT"))
+    with pytest.raises(FormatError, match=r"size \(offset 0x1c\) of at most 2147483648 bytes.* found 2147483649"):
+        dcx.decompress(wrap(b"", 2**31 + 1, "DFLT"))
 
 
 @pytest.mark.parametrize(("codec", "pack"), [("DFLT", zlib.compress), ("ZSTD", zstandard.compress)])
@@ -70,13 +73,17 @@ def lzb16(payload, size):
     [
         (b"\x03abc", b"abc"),
         (b"\x22ab\x02\x00\x01!", b"abababab!"),
-        (b"\x0f\xc1\x02" + bytes(336), bytes(336)),
+        (b"\x0f\xbf" + bytes(206), bytes(206)),
+        (b"\x0f\xc0\xc0" + bytes(207), bytes(207)),
+        (b"\x0f\xc1\x82" + bytes(401), bytes(401)),
+        (b"\xf1a\xf9\xc2\x01\x01!", b"a" * 533 + b"!"),
+        (b"abc", b"abc"),
         (b"\xf1a\x89\x01!", b"aaaaaa!"),
         (b"\xf1a\xf9\x05\x01!", b"a" * 25 + b"!"),
         (b"\xf2ab\x01\x02\x00\x01!", b"ab" * 11 + b"!"),
         (b"\xf1a\x7f\x01\x00\x04\x01!", b"a" * 151 + b"!"),
     ],
-    ids=["literals", "match", "long literals", "near match", "long near match", "long match", "longer match"],
+    ids=lambda value: str(len(value)),
 )
 def test_lzb16_tokens(payload, plain):
     assert dcx.decompress(lzb16(payload, len(plain))) == plain
@@ -86,13 +93,13 @@ def test_lzb16_tokens(payload, plain):
     ("data", "message"),
     [
         (lzb16(b"\x01a\x05\x00", 9), "match before offset 0x4 of its block reaches outside"),
-        (lzb16(b"\x03ab", 3), "expected 3 bytes from an LZB16 block, but it ends after 2"),
+        (lzb16(b"\x04ab", 4), "expected 4 bytes from an LZB16 block, but it ends after 2"),
         (lzb16(b"\x01ab", 1), "block to end at offset 0x2, but it has 0x3 bytes"),
-        (lzb16(b"\x01a", 0x4001), "at most 16384 bytes of LZB16"),
+        (wrap(b"\x8c\x02\x3f\xff\x80\x00", 9, "KRAK"), "expected coded, stored or filled quanta .* found 3fff"),
         (wrap(b"\x0c\x06abcd", 4, "KRAK"), "expected an independent block .* found 0x0c"),
         (wrap(b"\x8c\x0aabcd", 4, "KRAK"), "found codec 10"),
         (wrap(b"\xcc\x06abcd", 3, "KRAK"), "stream to end at offset 0x5, but it has 0x6 bytes"),
-        (wrap(b"\xcc\x06ab", 3, "KRAK"), r"an Oodle block \(5 bytes\) at offset 0x0"),
+        (wrap(b"\xcc\x06ab", 3, "KRAK"), r"a stored Oodle block \(3 bytes\) at offset 0x2"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -105,6 +112,100 @@ def test_kraken_and_stored_blocks_keep_their_order():
     fill = b"\x8c\x06\x07\xff\xff"
     stream = fill + b"a" + fill + b"b" + b"\xcc\x06" + b"c" * 0x40000 + fill + b"d"
     assert dcx.decompress(wrap(stream, 0xC0005, "KRAK")) == b"a" * 0x40000 + b"b" * 0x40000 + b"c" * 0x40000 + b"d" * 5
+
+
+def test_an_lzb16_block_has_quanta_that_share_their_history():
+    filled, stored = b"\x7f\xffa", b"\xbf\xff" + bytes(range(256)) * 64
+    reaching_back = b"\x00\x04" + b"\x10\x02\x40\x01!"
+    plain = dcx.decompress(wrap(b"\x8c\x02" + filled + stored + reaching_back, 0x8006, "KRAK"))
+    assert plain == b"a" * 0x4000 + bytes(range(256)) * 64 + b"aa\0\1\2!"
+
+
+@pytest.mark.parametrize(
+    ("stream", "plain"),
+    [
+        (b"\x8c\x82\x00\x03SUM\x03abc", b"abc"),
+        (b"\x8c\x86\x00\x00\x05SUM\x30\x00\x20\x00\x01a", b"a" * 9),
+        (b"\x8c\x86\x07\xff\xffa", b"aaa"),
+        (b"\xcc\x86abc", b"abc"),
+    ],
+    ids=["LZB16", "Kraken", "filled", "stored"],
+)
+def test_checksums_are_stepped_over(stream, plain):
+    assert dcx.decompress(wrap(stream, len(plain), "KRAK")) == plain
+
+
+def array(kind, payload, size):
+    return (kind << 36 | (size - 1) << 18 | len(payload)).to_bytes(5, "big") + payload
+
+
+def stored_array(data):
+    return len(data).to_bytes(3, "big") + data
+
+
+def with_matches(literals, commands=b"\0\0\0", distances=b"\0\0\0", lengths=b"\0\0\0"):
+    chunk = b"12345678" + literals + commands + distances + lengths + b"\x80"
+    return (0x880000 | len(chunk)).to_bytes(3, "big") + chunk
+
+
+RETAIL = bytes.fromhex("400a680003004080")  # the wiki's "DCX envelopes": 667 bytes of 2, from a file of Sekiro
+TWOS = b"\2" * 667
+SHORT = (0xA00000 | 96 << 10 | 3).to_bytes(3, "big") + b"\0\x7f\xc0"  # 100 bytes of 255
+
+
+@pytest.mark.parametrize(
+    ("payload", "plain"),
+    [
+        pytest.param(RETAIL, TWOS, id="alone"),
+        pytest.param(array(2, RETAIL[5:], 0x20000) + RETAIL, b"\2" * 0x20000 + TWOS, id="in both chunks"),
+        pytest.param(with_matches(RETAIL), b"12345678" + TWOS, id="literals"),
+        pytest.param(
+            # Each command is one literal, then a match at the last distance, 8, whose length is 17 more than a 2.
+            with_matches(stored_array(b"x" * 667), array(4, b"\0\x4f\x40", 667), lengths=RETAIL),
+            None,
+            id="commands and lengths",
+        ),
+        pytest.param(
+            with_matches(RETAIL, distances=b"\x81" + bytes(6), lengths=b"\x80\0"), b"12345678" + TWOS, id="scaled"
+        ),
+        pytest.param(
+            array(5, b"\3" + SHORT + stored_array(b"ab") + RETAIL, 769), b"\xff" * 100 + b"ab" + TWOS, id="nested"
+        ),
+        pytest.param(array(5, b"\xc0" + RETAIL, 667), TWOS, id="a list of one"),
+        pytest.param(RETAIL[:5] + b"\0\x40\0", bytes(667), id="zeros"),
+    ],
+)
+def test_a_huffman_array_of_one_symbol(payload, plain):
+    if plain is None:
+        plain = bytearray(b"12345678")
+        for step in range(667 * 20):
+            plain.append(plain[-8] if step % 20 else ord("x"))
+    block = b"\x8c\x06" + (len(payload) - 1).to_bytes(3, "big") + payload
+    assert dcx.decompress(wrap(block, len(plain), "KRAK")) == plain
+
+
+def test_the_walk_for_such_arrays_follows_real_blocks_and_changes_none(corpus):
+    files = [*(corpus / "sekiro").rglob("*.dcx"), *(corpus / "far-tiles").rglob("*.dcx")]
+    streams = [data for file in files if (data := file.read_bytes())[0x28:0x2C] == b"KRAK"]
+    sizes = [struct.unpack_from(">II", data, 0x1C) for data in streams]
+    blocks = [
+        block[0]
+        for data, (size, stored) in zip(streams, sizes, strict=True)
+        for block in oodle.blocks(data[0x4C : 0x4C + stored], size)
+        if block[0].codec == oodle.KRAKEN
+    ]
+    assert len(blocks) > 300
+    assert all(without_single_symbols(block.payload, block.size) == block.payload for block in blocks)
+
+
+def test_a_real_long_count(corpus):
+    (entry,) = read_tpf(dcx.decompress((corpus / "reported/long-count.tpf.dcx").read_bytes()))
+    assert (entry.name, entry.read().size()) == ("AET230_999_n_l", (32, 32, 1))
+
+
+def test_a_real_stream_with_checksums(corpus):
+    script = read_script(dcx.decompress((corpus / "reported/checksummed.emevd.dcx").read_bytes()))
+    assert (len(script.arguments), script.damage) == (7629, None)
 
 
 @pytest.mark.parametrize("codec", CODECS)

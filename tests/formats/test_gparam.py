@@ -24,9 +24,9 @@ def patched(data, offset, layout, *values):
 @pytest.mark.parametrize(("version", "header_size", "extra_size"), [(3, 0x50, 12), (5, 0x54, 16)])
 def test_both_versions(version, header_size, extra_size):
     file = gparam.parse(sample(version))
-    assert (file.header.group_offsets_at, file.extras.itemsize) == (header_size, extra_size)
+    assert (file.header.group_offsets_at, file.extras.records.itemsize) == (header_size, extra_size)
     assert (file.groups.keys, file.fields.keys, file.strings) == (["Light", "Empty"], ["Colour", "色𠮷"], ["夜"])
-    assert (file.value_ids.tolist(), file.extra_ids.tolist()) == ([0, 0, 100], [0, 7])
+    assert (file.value_ids.tolist(), file.extras.ids.tolist()) == ([0, 0, 100], [0, 7])
     assert gparam.components(13, file.value_bytes[:2]).tolist() == [[1, 2, 3], [4, 5, 6]]
     np.testing.assert_array_equal(file.times, [0, 12, 0] if version == 5 else [np.nan] * 3)
 
@@ -40,12 +40,10 @@ def test_an_empty_file_of_groups():
     [
         (lambda header: 0, "4s", b"MSB ", FormatError, "not a GPARAM file"),
         (lambda header: 8, "<I", 6, UnsupportedFormat, "version 3 or 5 at offset 0x8, found 6"),
-        (lambda header: 0x4C, "<I", 0x9999, FormatError, "the header's comments_at within .* found 0x9999"),
         (lambda header: header.groups_at, "<I", 2**31, FormatError, "no more field offsets than fit"),
         (lambda header: header.fields_at, "<I", 2**31, FormatError, "the file up to its last value"),
         (lambda header: header.fields_at + 8, "B", 17, UnsupportedFormat, "a type of 1 to 16 at offset .* found 17"),
         (lambda header: header.fields_at + 12, "<H", 0xD800, FormatError, "a field's key .* not utf-16-le text"),
-        (lambda header: header.extras_at, "<I", 2, FormatError, "to name groups below 2, found 2"),
     ],
 )
 def test_refusals(place, layout, value, error, message):

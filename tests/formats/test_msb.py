@@ -33,13 +33,13 @@ def test_the_other_game_is_refused(written, read, message):
 
 def test_a_third_game_is_refused():
     data = sample("sekiro")
-    with pytest.raises(UnsupportedFormat, match=r"found one of neither game \(version 3 "):
+    with pytest.raises(UnsupportedFormat, match=r"found one of Dark Souls III \(version 3 "):
         msb.Layout(data[:0x10] + b"\3" + data[0x11:], "sekiro")
 
 
 def test_sections_that_loop_are_refused():
-    with pytest.raises(FormatError, match="at most 16 sections, found another at offset 0x10"):
-        msb.Layout(b"MSB " + bytes(12) + struct.pack("<2i2q", 73, 1, 0, 0x10), "elden-ring")
+    with pytest.raises(FormatError, match="not the section that belongs here"):
+        msb.Layout(b"MSB " + bytes(12) + struct.pack("<2i2q", 73, 1, 0, 0x10), "elden-ring").boxes()
 
 
 def test_a_part_must_name_a_model_of_the_layout():

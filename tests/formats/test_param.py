@@ -3,14 +3,13 @@ import struct
 import pytest
 from damage import assert_survives_damage
 
-from workbench.demo.writers.param import ParamDocument
+from workbench.demo.writers.param import ROWS, ParamDocument
 from workbench.errors import FormatError
 from workbench.formats.param import read_param
-from workbench.formats.param_layouts import BUILT_IN
 
 
 def weathers(*ids):
-    document = ParamDocument(BUILT_IN["WeatherParam"], data_version=3)
+    document = ParamDocument(ROWS["WeatherParam"], data_version=3)
     for id in ids:
         document.set(id, GparamId=id + 1)
     return document.to_bytes()

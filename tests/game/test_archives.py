@@ -116,7 +116,7 @@ def test_a_bad_key_costs_only_its_archive(tmp_path, path_lists, key, message):
     for ask in (game.read, game.has, game.present, game.paths):
         with pytest.raises(MissingInput, match=message):
             ask(OF_EXPANSION)
-    assert tmp_path.name not in repr(facts_of(lambda: game.paths(LAYOUTS)))
+    assert tmp_path.name not in population(game).scope
 
 
 @pytest.mark.parametrize("method", ["read", "has", "paths", "present"])

@@ -8,6 +8,7 @@ from documents import assert_starts_with, expected_table, game_of
 from workbench.demo.writers.gparam import Gparam
 from workbench.errors import UsageError
 
+A, B = "m90_00_0000", "m90_00_0100"
 SAMPLES = {1: -1, 2: -300, 3: -70000, 4: -(2**60) - 1, 5: 255, 6: 65535, 7: -1, 8: 2**64 - 1, 9: 0.5, 10: 0.1}
 SAMPLES |= {11: True, 12: (1.0, 2.0), 13: (1.0, 2.0, 3.0), 14: (1.0, 2.0, 3.0, 4.0), 15: (1, 2, 3, 255), 16: "霧"}
 
@@ -16,8 +17,8 @@ SAMPLES |= {11: True, 12: (1.0, 2.0), 13: (1.0, 2.0, 3.0), 14: (1.0, 2.0, 3.0, 4
 def test_every_type(tmp_path, code):
     value = SAMPLES[code]
     file = Gparam().set("Group", "Field", code, {100: {0: value, 12.5: value}})
-    first, second = game_of(tmp_path, "sekiro", gparams={"a": file}).gparams().to_dict("records")
-    assert list(second.values())[:7] == ["a", "Group", "Field", code, 100, 12.5, value]
+    first, second = game_of(tmp_path, "sekiro", gparams={A: file}).gparams().to_dict("records")
+    assert list(second.values())[:7] == [A, "Group", "Field", code, 100, 12.5, value]
     assert type(first["value"]) is type(value)
     numbers = [] if code == 16 else np.array(value, float).ravel().tolist()
     np.testing.assert_array_equal([second[lane] for lane in "xyzw"], [*numbers, *[np.nan] * 4][:4])
@@ -40,7 +41,7 @@ def test_files(tmp_path):
 def test_groups(tmp_path, version, flags):
     file = Gparam(version).extra("Bare", present=False).set("Light", "A", "f32", {100: 1, 0: 2})
     file.extra("Empty", [7], rows_inactive=1, force_id_0=2, word_0e=3)
-    groups = game_of(tmp_path, "sekiro", gparams={"a": file, "b": file}).gparam_groups()
+    groups = game_of(tmp_path, "sekiro", gparams={A: file, B: file}).gparam_groups()
     columns = ["group_index", "group", "field_count", "has_extra", "extra_ids"]
     rows = [[0, "Bare", 0, False, ()], [1, "Light", 1, True, (0, 100)], [2, "Empty", 0, True, (7,)]]
     assert groups[columns].values.tolist() == rows * 2
@@ -49,10 +50,10 @@ def test_groups(tmp_path, version, flags):
 
 @pytest.mark.parametrize("table", ["gparams", "gparam_groups", "gparam_fields"])
 def test_empty_tables_keep_their_columns(tmp_path, table):
-    files = {"bare": Gparam(), "full": Gparam().set("Group", "Field", "f32", 1)}
+    files = {A: Gparam(), B: Gparam().set("Group", "Field", "f32", 1)}
     read = getattr(game_of(tmp_path, "sekiro", gparams=files), table)
-    assert (len(read("bare")), len(read())) == (0, 1)
-    pd.testing.assert_series_equal(read("bare").dtypes, read().dtypes)
+    assert (len(read(A)), len(read())) == (0, 1)
+    pd.testing.assert_series_equal(read(A).dtypes, read().dtypes)
 
 
 @pytest.fixture
@@ -60,23 +61,23 @@ def day(tmp_path):
     file = Gparam(offset=6.5).set("Light[Yebis]", "Power", "f32", {0: {0: 0, 4: 8}, 100: 3})
     file.set("Light[Yebis]", "Count", "s32", {0: {0: 0, 4: 8}}).set("Fog", "Fog-HeightOffset", "f32", 10)
     unshifted = Gparam().set("Light[Yebis]", "Power", "f32", {0: {0: 0, 10: 1}})
-    return game_of(tmp_path, "elden-ring", gparams={"a": file, "b": unshifted})
+    return game_of(tmp_path, "elden-ring", gparams={A: file, B: unshifted})
 
 
 def test_each_file_has_its_own_axis(day):
     found = day.gparam_at([6.5, 7.5], group="Light[Yebis]", field="Pow*", value_id=0)
     assert found[["file", "hour", "axis_time", "rule", "assumed"]].values.tolist()[:3] == [
-        ["a", 6.5, 0, "on key", False],
-        ["a", 7.5, 1, "between", True],
-        ["b", 6.5, 6.5, "between", True],
+        [A, 6.5, 0, "on key", False],
+        [A, 7.5, 1, "between", True],
+        [B, 6.5, 6.5, "between", True],
     ]
     assert found.x.tolist() == [0, 2, np.float32(0.65), 0.75]
 
 
 def test_a_users_slots_and_height_offset_replace_assumptions(day):
     fields = ["Count", "Fog-HeightOffset"]
-    assert day.gparam_at(7.5, "a", field=fields)[["x", "assumed"]].values.tolist() == [[8, True], [10, True]]
-    known = day.gparam_at(7.5, "a", field=fields, slots={"Count": "s32"}, height_offset=-16)
+    assert day.gparam_at(7.5, A, field=fields)[["x", "assumed"]].values.tolist() == [[8, True], [10, True]]
+    known = day.gparam_at(7.5, A, field=fields, slots={"Count": "s32"}, height_offset=-16)
     assert known[["x", "assumed"]].values.tolist() == [[2, False], [-6, False]]
     with pytest.raises(UsageError, match="unknown slot 'int': choose from float"):
         day.gparam_at(7.5, slots={"Count": "int"})
@@ -90,7 +91,7 @@ def test_nothing_selected_keeps_the_columns(day):
 def test_an_undefined_hour_warns(tmp_path):
     file = Gparam(axis_flag=0, period=0).set("Group", "Field", "f32", {0: {2: 5, 20: 6}})
     with pytest.warns(UserWarning, match="1 timelines do not wrap"):
-        assert game_of(tmp_path, "sekiro", gparams={"a": file}).gparam_at(1).x.item() == 5
+        assert game_of(tmp_path, "sekiro", gparams={A: file}).gparam_at(1).x.item() == 5
 
 
 @pytest.mark.parametrize("name", ["sekiro", "elden_ring"])

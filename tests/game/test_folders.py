@@ -1,17 +1,16 @@
 """Folders as users' systems and editors leave them."""
 
 import pytest
-from installs import BASE, OTHER, population, write_files
+from installs import BASE, OF_EXPANSION, OTHER, population, write_files
 
 import workbench as wb
 from workbench.errors import FormatError
-from workbench.game.keys import ARCHIVES
 
 
 def test_upper_case_odd_names_and_lists_from_notepad(tmp_path):
     root = tmp_path / "ELDEN RING {1} [mod] エルデン"
     write_files(root / "GAME", {BASE.upper(): b"a", OTHER.upper(): b"b"})
-    lists = dict.fromkeys(ARCHIVES["elden-ring"], "") | {"data2": f"{BASE}\r\n\r\n{OTHER.upper()} \r\n"}
+    lists = {"dlc": OF_EXPANSION, "data2": f"{BASE}\r\n\r\n{OTHER.upper()} \r\n"}
     files = {f"EldenRing_PC/Hash/{name.upper()}.TXT": text.encode("utf-8-sig") for name, text in lists.items()}
     game = wb.open_game(root, "elden-ring", keys=write_files(tmp_path / "鍵 {keys}", files))
     before = sorted(root.rglob("*"))
@@ -21,13 +20,15 @@ def test_upper_case_odd_names_and_lists_from_notepad(tmp_path):
 
 
 def test_a_list_that_is_not_text_is_refused_and_proves_no_absence(tmp_path):
-    files = {f"EldenRing_PC/Hash/{name}.txt": BASE.encode("utf-16") for name in ARCHIVES["elden-ring"]}
+    files = {"EldenRing_PC/Hash/Data0.txt": BASE.encode("utf-16")}
     game = wb.open_game(write_files(tmp_path / "game", {}), "elden-ring", keys=write_files(tmp_path / "keys", files))
     with pytest.raises(FormatError, match=r"Hash/data0\.txt in the keys folder: not UTF-8 text"):
         game.listed("/map/mapstudio/*")
 
 
-def test_a_file_past_the_limit_is_not_read(tmp_path, monkeypatch):
-    monkeypatch.setattr("workbench.game.sources.MAX_FILE_BYTES", 3)
-    with pytest.raises(FormatError, match=r"msb\.dcx \(loose\): expected a file of at most 3 bytes, found 4"):
-        wb.open_game(write_files(tmp_path, {BASE: b"four"}), "elden-ring").read(BASE)
+def test_a_git_lfs_pointer_is_named(tmp_path):
+    pointer = b"version https://git-lfs.github.com/spec/v1\noid sha256:" + b"0" * 64 + b"\nsize 1234\n"
+    game = wb.open_game(write_files(tmp_path, {BASE: pointer, "regulation.bin": pointer}), "elden-ring")
+    for ask in (game.env_boxes, game.param_names):
+        with pytest.raises(FormatError, match=r"\(loose\): it is a Git LFS pointer, not the file: run `git lfs pull`"):
+            ask()

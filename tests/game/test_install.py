@@ -58,7 +58,7 @@ def test_link_loops_end(folder, opened):
 
 def test_wrong_calls(folder):
     write_files(folder, {"eldenring.exe": b""})
-    with pytest.raises(UsageError, match="holds Elden Ring, not Sekiro"):
+    with pytest.raises(UsageError, match="seems to hold Elden Ring, not Sekiro"):
         wb.open_game(folder, "sekiro")
     with pytest.raises(UsageError, match="absent is not a folder"):
         wb.open_game(folder, "elden-ring", folder / "absent")
@@ -74,7 +74,8 @@ def test_wrong_calls(folder):
         ({"data2": [BASE, OTHER]}, "", (), "no path list for DLC"),
         ({"data2": [BASE, OTHER], "dlc": [OF_EXPANSION]}, "path list", (), "the expansion is not installed"),
         ({"data2": [BASE], "dlc": [OTHER, OF_EXPANSION]}, "path list", (OF_EXPANSION,), ""),
-        ({"data2": [BASE], "dlc": []}, "", (), "the path lists lack 1"),
+        ({"data2": [BASE], "dlc": [OF_EXPANSION]}, "", (), "the path lists lack 1"),
+        ({"data2": [BASE, OTHER], "dlc": []}, "", (), "no path list for DLC"),
     ],
 )
 def test_path_lists_vouch_only_for_what_they_know(opened, lists, authority, missing, scope):

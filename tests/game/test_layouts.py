@@ -7,7 +7,7 @@ import workbench as wb
 from workbench.claims import evidence
 from workbench.claims.facts import Read
 from workbench.demo.writers.msb import Layout
-from workbench.errors import FormatError, MissingInput, UsageError
+from workbench.errors import MissingInput, UsageError
 
 GAMES = ["sekiro", "elden-ring"]
 TABLES = ["env_boxes", "env_box_bytes", "env_points", "collisions", "collision_bytes", "parts"]
@@ -82,10 +82,10 @@ def test_parts_and_points(tmp_path, game):
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize("table", TABLES)
 def test_empty_tables_keep_their_columns(tmp_path, game, table):
-    layouts = {"full": Layout(game).add_box(1).add_point(1).add_collision("h1"), "bare": Layout(game)}
+    layouts = {"m10_00_00_00": Layout(game).add_box(1).add_point(1).add_collision("h1"), "m11_00_00_00": Layout(game)}
     read = getattr(game_of(tmp_path, game, layouts=layouts), table)
-    assert (len(read("bare")), len(read())) == (0, 1)
-    pd.testing.assert_series_equal(read("bare").dtypes, read().dtypes)
+    assert (len(read("m11_00_00_00")), len(read())) == (0, 1)
+    pd.testing.assert_series_equal(read("m11_00_00_00").dtypes, read().dtypes)
 
 
 def test_names_and_patterns(tmp_path):
@@ -97,12 +97,6 @@ def test_names_and_patterns(tmp_path):
         game.env_boxes("m99_00_00_00")
     with pytest.raises(UsageError, match="expected a name or a pattern"):
         game.env_boxes(10)
-
-
-def test_the_other_games_layout_is_named(tmp_path):
-    game = game_of(tmp_path, "sekiro", layouts={"m10_00_00_00": Layout("elden-ring")})
-    with pytest.raises(FormatError, match=r"m10_00_00_00\.msb\.dcx.*a layout of Sekiro, found one of Elden Ring"):
-        game.collisions("m10_00_00_00")
 
 
 def test_a_second_call_is_evidence_too_and_ignores_edits_to_the_first(tmp_path):

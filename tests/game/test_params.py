@@ -9,18 +9,17 @@ from installs import assert_goes_stale, facts_of, write_files
 
 import workbench as wb
 from workbench.demo.writers.dcx import compress
-from workbench.demo.writers.param import ParamDocument, RegulationDocument, encrypt_regulation
+from workbench.demo.writers.param import ROWS, ParamDocument, RegulationDocument, Row, encrypt_regulation
 from workbench.errors import FormatError, MissingInput
 from workbench.formats.param_layouts import BUILT_IN
-from workbench.formats.paramdef import Field, Layout
 
 KEY, KEY_FILE = random.Random(1).randbytes(32), "EldenRing_PC/Key/regulation.txt"
-OWN = Layout("OWN_ST", 4, (Field("value", "s32", 0),))
+OWN = Row("OWN_ST", 4, "value:i")
 DEFINITION = b"""<PARAMDEF><ParamType>OWN_ST</ParamType><Fields>
 <Field Def="s32 value"/><Field Def="s32 later" FirstVersion="11300000"/></Fields></PARAMDEF>"""
 
 
-def regulation(version="11210015", weather=BUILT_IN["WeatherParam"]):
+def regulation(version="11210015", weather=ROWS["WeatherParam"]):
     document = RegulationDocument(version)
     document.param("WeatherParam", weather).set(5, GparamId=130, WetTime=1.5)
     document.param("Own", OWN).set(1, value=-3)
@@ -62,7 +61,7 @@ def test_an_encrypted_regulation_waits_for_its_key(opened, tmp_path, key, messag
 
 
 def test_another_row_size_is_refused(opened):
-    game = opened({"regulation.bin": regulation(weather=replace(BUILT_IN["WeatherParam"], row_size=72)).to_bytes()})
+    game = opened({"regulation.bin": regulation(weather=replace(ROWS["WeatherParam"], size=72)).to_bytes()})
     with pytest.raises(FormatError, match="WeatherParam: expected rows of 68 bytes, found 72"):
         game.param("WeatherParam")
     assert game.param_rows("WeatherParam").rows.shape == (1, 72)
@@ -78,7 +77,7 @@ def test_other_params_need_a_definition_of_their_version(opened):
 
 
 def test_sekiro_has_a_binder_and_params_in_its_maps(opened):
-    far = ParamDocument(Layout("FAR_MODEL_PARAM_ST", 8, ()))
+    far = ParamDocument(Row("FAR_MODEL_PARAM_ST", 8))
     far.set(4)
     files = {
         "param/gameparam/gameparam.parambnd.dcx": compress(regulation().to_binder().to_bytes()),

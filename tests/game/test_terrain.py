@@ -9,10 +9,9 @@ from workbench.claims import evidence
 from workbench.claims.coverage import Evidence
 from workbench.demo.world import World
 from workbench.demo.writers import havok
-from workbench.demo.writers.archive import pack
+from workbench.demo.writers.archive import pack, write_path_lists
 from workbench.demo.writers.dcx import compress
 from workbench.errors import FormatError, MissingInput, UsageError
-from workbench.game.keys import ARCHIVES, FOLDERS
 from workbench.game.terrain import save_height_field
 
 FAR, SMALL = "m60_11_09_02", "m60_45_37_00"  # the small tile's centre is at x = z = -128
@@ -49,10 +48,8 @@ def opened(world, tmp_path):
                 file.write_bytes(
                     compress(data) if path.endswith(".dcx") else data[: 99 if path[1:] in damaged else None]
                 )
-        lists = tmp_path / f"keys{FOLDERS['elden-ring']}/hash"
-        lists.mkdir(parents=True)
-        for archive in ARCHIVES["elden-ring"]:
-            (lists / f"{archive}.txt").write_text("\n".join(path for _, path in world.files if archive == "data2"))
+        lists = {"data2": [path for _, path in world.files], "dlc": ["/chr/c5000.chrbnd.dcx"]}
+        write_path_lists(tmp_path / "keys", "elden-ring", lists)
         return wb.open_game(tmp_path / "game", "elden-ring", keys=tmp_path / "keys" if listed else None)
 
     return open_world
@@ -216,7 +213,7 @@ def test_wrong_calls_and_absent_terrain(opened, tmp_path):
     with pytest.raises(UsageError, match="cell must divide a small tile's 256 m"):
         game.height_field(FAR, cell=3)
     with pytest.raises(UsageError, match="Sekiro's collision is in an older Havok format"):
-        wb.open_game(tmp_path, "sekiro").collision_mesh("m11_01_00_00")
+        wb.open_game(tmp_path / "keys", "sekiro").collision_mesh("m11_01_00_00")
 
 
 def test_a_real_mesh_becomes_a_height_field(corpus, world, opened):

@@ -1,5 +1,6 @@
 """What differs between the two games. Other modules ask for a trait, and never compare a game's name."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +10,24 @@ from workbench.errors import UsageError
 @dataclass(frozen=True, kw_only=True)
 class Traits:
     title: str
+
+    # The install
+    executable: str  # as a game path
+    steam_id: int
+    steam_folder: str
+    keys_folder: str  # in BinderKeys
+    paramdex_folder: str
+    archives: Mapping[str, tuple[str, ...]]  # the top folders that each holds; the first archive holds all others
+
+    # Files
+    params: str  # the binder that holds them
+    has_regulation: bool  # that binder is versioned, and the built-in layouts describe its params
+    materials: tuple[str, str]  # a pattern for their binders, and the members' suffix
+    boxes_have_groups: bool
+    parts_name_draw_params: bool
+    linked_starts_have_slot: bool  # a slot number precedes the id where a script starts a linked one's event
+    packages_have_tiers: bool
+    collision_is_readable: bool
 
     # Draw parameters
     merge: Literal["ascending", "descending"]  # the order in which banks are walked; each order has its own arithmetic
@@ -30,6 +49,26 @@ class Traits:
 TRAITS = {
     "elden-ring": Traits(
         title="Elden Ring",
+        executable="/eldenring.exe",
+        steam_id=1245620,
+        steam_folder="ELDEN RING",
+        keys_folder="EldenRing_PC",
+        paramdex_folder="er",
+        archives={
+            "data0": (),
+            "data1": ("asset",),
+            "data2": ("map",),
+            "data3": ("chr",),
+            "dlc": ("asset", "map", "chr"),
+        },
+        params="/regulation.bin",
+        has_regulation=True,
+        materials=("/material/allmaterial*.matbinbnd.dcx", ".matbin"),
+        boxes_have_groups=True,
+        parts_name_draw_params=True,
+        linked_starts_have_slot=True,
+        packages_have_tiers=True,
+        collision_is_readable=True,
         merge="descending",
         interpolate_flags=True,
         map_banks_published=False,
@@ -45,6 +84,20 @@ TRAITS = {
     ),
     "sekiro": Traits(
         title="Sekiro",
+        executable="/sekiro.exe",
+        steam_id=814380,
+        steam_folder="Sekiro",
+        keys_folder="Sekiro_PC",
+        paramdex_folder="sdt",
+        archives={"data1": (), "data2": ("parts",), "data3": ("action", "chr"), "data4": ("obj",), "data5": ("map",)},
+        params="/param/gameparam/gameparam.parambnd.dcx",
+        has_regulation=False,
+        materials=("/mtd/allmaterial*.mtdbnd.dcx", ".mtd"),
+        boxes_have_groups=False,
+        parts_name_draw_params=False,
+        linked_starts_have_slot=False,
+        packages_have_tiers=False,
+        collision_is_readable=False,
         merge="ascending",
         interpolate_flags=False,
         map_banks_published=True,
@@ -61,9 +114,30 @@ TRAITS = {
 }
 GAMES = {name: game.title for name, game in TRAITS.items()}
 
+# Other games of the engine share these formats and many names. They are recognised only to be refused.
+TITLES = GAMES | {
+    "nightreign": "Elden Ring Nightreign",
+    "armored-core-6": "Armored Core VI",
+    "dark-souls-3": "Dark Souls III",
+}
+EXECUTABLES = {name: game.executable for name, game in TRAITS.items()} | {
+    "nightreign": "/nightreign.exe",
+    "armored-core-6": "/armoredcore6.exe",
+    "dark-souls-3": "/darksoulsiii.exe",
+}
+
 
 def traits(game: str) -> Traits:
     """A game's traits, by its name in options and results, such as "sekiro"."""
     if game not in TRAITS:
         raise UsageError(f"unknown game {game!r}: choose {' or '.join(TRAITS)}")
     return TRAITS[game]
+
+
+def titles(games: Iterable[str]) -> str:
+    """For a message.
+
+    >>> titles({"sekiro", "dark-souls-3"})
+    'Sekiro or Dark Souls III'
+    """
+    return " or ".join(TITLES[game] for game in sorted(games, key=list(TITLES).index))

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from workbench.base.games import GAMES
 from workbench.claims.needs import NEEDS
 from workbench.cli.options import add_data_options, given_folders
-from workbench.errors import MissingInput, WorkbenchError
+from workbench.errors import WorkbenchError
 
 if TYPE_CHECKING:
     from workbench.study.datasets import Data
+
+MAX_FAULTS_SHOWN = 5
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -38,38 +40,47 @@ def run(options: Namespace) -> int:
     has_data = options.data or given.games or given.frames
     data = Data(select_data(options.data, given) if has_data else DataSet("nothing"))
 
-    usable = set()
+    states: dict[tuple[str, str], str] = {}
     for name, game in data.games.items():
-        states = {need: _state(data, name, need) for need in NEEDS if need != "instructions"}
-        usable |= {(name, need) for need, (ready, _) in states.items() if ready}
+        found = {need: _state(data, name, need) for need in NEEDS if need != "instructions"}
+        states |= {(name, need): state for need, (state, _) in found.items()}
         print(f"\n{game.title}: {game.build() if game.sources else 'no folder'}")
-        rows = [(NEEDS[need].title, text) for need, (ready, text) in states.items() if ready or game.sources]
+        shown = {need: lines for need, (state, lines) in found.items() if state != "missing" or game.sources}
+        rows = [(NEEDS[need].title * (not n), line) for need, lines in shown.items() for n, line in enumerate(lines)]
         print(*(f"  {line}" for line in columns(rows) + game.notices()), sep="\n", end="\n" * bool(rows))
 
     claims = [claim for analysis in runnable()[0] for claim in analysis.claims if claim.checkable == "yes"]
-    lacking = [(claim.game, [need for need in claim.needs if (claim.game, need) not in usable]) for claim in claims]
-    print(
-        f"\n{sum(not needs for _, needs in lacking)} of {len(claims)} checks have every kind of input that they need."
-    )
-    if waiting := unlocks(lacking):
+    needed = [{need: states.get((claim.game, need), "missing") for need in claim.needs} for claim in claims]
+    ready = sum(set(needs.values()) <= {"ready"} for needs in needed)
+    print(f"\n{ready} of {len(claims)} checks have every kind of input that they need.")
+    if at_risk := sum(set(needs.values()) - {"ready"} == {"unreadable"} for needs in needed):
+        print(f"{at_risk} more need a kind of which some files cannot be read.")
+    lacking = [[need for need in needs if needs[need] == "missing"] for needs in needed]
+    if waiting := unlocks([(claim.game, needs) for claim, needs in zip(claims, lacking, strict=True)]):
         print("These would unlock more:", *unlock_lines(waiting), sep="\n")
     return 0
 
 
-def _state(data: Data, name: str, need: str) -> tuple[bool, str]:
-    """Whether a kind of input can be used, and a line about it. One file of each kind is really read."""
+def _state(data: Data, name: str, need: str) -> tuple[Literal["ready", "unreadable", "missing"], list[str]]:
+    """Whether a kind of input can be used, and some lines about it."""
+    from workbench.game import inputs
+
     game = data.games[name]
     if reason := data.lacks(name, need):
-        return False, f"missing: {NEEDS[need].remedy if 'cannot be found' in reason else reason}"
+        return "missing", [f"missing: {reason}"]
     try:
         if need == "frames":
-            return True, f"{len(data.frames.of(name)):,} found"
+            return "ready", [f"{len(data.frames.of(name)):,} found"]
+        listed = {path for pattern in inputs.patterns_of(game, need) for path in game.answer("listed", pattern)}
         if need == "names":
-            return True, "known"
-        files = sorted({path for pattern in NEEDS[need].patterns for path in game.present(pattern)})
-        game.read(files[0])
+            game.listed("/map/mapstudio/*")
+            return "ready", ["known"]
+        files = inputs.files_of(game, need)
     except WorkbenchError as error:
-        return False, f"{'missing' if isinstance(error, MissingInput) else 'unreadable'}: {error}"
-    listed = {path for pattern in NEEDS[need].patterns for path in game.answer("listed", pattern)}
+        return "unreadable", [f"unreadable: {error}"]
     absent = len(listed.difference(files))
-    return True, f"{len(files):,} found" + (f"; {absent:,} more listed but not here" if absent else "")
+    lines = [f"{len(files):,} found" + (f"; {absent:,} more listed but not here" if absent else "")]
+    faults = inputs.unreadable(game, need)
+    lines += [f"unreadable: {fault}" for fault in faults[:MAX_FAULTS_SHOWN]]
+    lines += [f"and {len(faults) - MAX_FAULTS_SHOWN:,} more"] * (len(faults) > MAX_FAULTS_SHOWN)
+    return "unreadable" if faults else "ready", lines

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from workbench.base.games import GAMES
 from workbench.base.locations import cache_folder, move
-from workbench.game.keys import ARCHIVES, FOLDERS
+from workbench.game.keys import SYNTHETIC_MARK
 from workbench.study.datasets import DataSet, GameFolder
 
 HERE = Path(__file__).parent
@@ -42,6 +42,7 @@ def dataset_in(folder: Path, name: str = "demo") -> DataSet:
 def write_demo(folder: Path, broken: Collection[str] = (), parts: Sequence[str] = ()) -> dict[str, set[str]]:
     """Write both games, their path lists and the frames. Returns the parts that can break each claim."""
     from workbench.demo.world import World
+    from workbench.demo.writers.archive import by_archive, write_path_lists
     from workbench.demo.writers.dcx import compress
 
     world = World(broken)
@@ -52,9 +53,8 @@ def write_demo(folder: Path, broken: Collection[str] = (), parts: Sequence[str] 
         _write(folder / game / path.lstrip("/"), compress(content) if path.endswith(".dcx") else content)
     for game in GAMES:
         _write(folder / game / "SYNTHETIC", NOTICE.encode())
-        names = "\n".join(sorted(path for owner, path in world.files if owner == game))
-        for position, archive in enumerate(ARCHIVES[game]):
-            _write(folder / f"keys{FOLDERS[game]}/hash/{archive}.txt", b"" if position else names.encode())
+        members = by_archive(game, (path for owner, path in world.files if owner == game))
+        write_path_lists(folder / "keys", game, {name: [SYNTHETIC_MARK, *paths] for name, paths in members.items()})
     (folder / "frames").mkdir(exist_ok=True)
     for name, sketch in world.frames.items():
         sketch.write(folder / "frames" / name)

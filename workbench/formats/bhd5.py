@@ -9,7 +9,6 @@ from workbench.formats import binary
 
 MAGIC = b"BHD5"
 MAX_INDEX_BYTES = 1 << 28  # 40,000 entries take a few megabytes
-MAX_FILE_BYTES = 1 << 31
 ENTRY = np.dtype([("hash", "<u8"), ("offset", "<i8"), ("padded_size", "<i8"), ("size", "<i8"), ("cipher", "<i8")])
 _AES_BLOCK = 16
 

@@ -1,7 +1,8 @@
 """Bounds-checked reads from a buffer. Every failure is a `FormatError` that gives the offset."""
 
 import struct
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -9,6 +10,15 @@ from numpy.typing import DTypeLike
 from workbench.errors import FormatError
 
 MAX_TEXT_BYTES = 8192
+T = TypeVar("T")
+
+
+def attempt(read: Callable[..., T], *arguments: Any) -> T | FormatError:
+    """One table of a file, or what is wrong with it, so that its damage need not cost the other tables."""
+    try:
+        return read(*arguments)
+    except FormatError as error:
+        return type(error)(str(error))  # without the traceback, which would keep the file's bytes alive
 
 
 def require(data: bytes, offset: int, size: int, what: str) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench.base.patterns import matcher
 from workbench.errors import FormatError, UnsupportedFormat, naming
-from workbench.formats import binary, dcx
+from workbench.formats import binary, dcx, sizes
 
 MAX_MEMBERS = 200_000  # Elden Ring's material binder has about 15,000
 MAX_NAME_CHARACTERS = 1024
@@ -35,7 +35,9 @@ class Member:
     def read(self) -> bytes:
         """The member's bytes, decompressed."""
         with naming(self.file_name):
-            return dcx.decompress(self.body[self.offset : self.offset + self.size])
+            binary.require(self.body, self.offset, self.size, "the member")
+            sizes.require_within(self.size, self.file_name, "a member")
+            return dcx.decompress(self.body[self.offset : self.offset + self.size], self.file_name)
 
 
 @dataclass(frozen=True)
@@ -50,7 +52,7 @@ class Binder:
 
 
 def read_binder(data: bytes) -> Binder:
-    """Read a BND4's table of members. No member is copied or decompressed until its `read` is called."""
+    """Read a BND4's table of members. No member is checked, copied or decompressed until its `read` is called."""
     binary.expect_magic(data, b"BND4", "a binder")
     return _read_table(data, data)
 
@@ -79,10 +81,11 @@ def _read_table(header: bytes, body: bytes) -> Binder:
         _member(dict(zip(record.names or (), values, strict=True)), header, body, encoding)
         for values in records.tolist()
     )
-    stored = sum(member.size for member in members)
+    inside = [member for member in members if 0 <= member.offset <= member.offset + member.size <= len(body)]
+    stored = sum(member.size for member in inside)
     if stored > len(body):
         raise FormatError(f"expected members that do not overlap, found {stored} bytes of them in {len(body)}")
-    decoded = sum(dcx.decoded_size(body, member.offset, member.size) for member in members)
+    decoded = sum(dcx.decoded_size(body, member.offset, member.size) for member in inside)
     if decoded > MAX_DECODED_BYTES:
         raise FormatError(f"expected members that decode to at most {MAX_DECODED_BYTES} bytes in all, found {decoded}")
     return Binder(binary.text(version + b"\0", 0, "the binder's version", "ascii"), members)
@@ -107,6 +110,4 @@ def _member(record: dict[str, int], header: bytes, body: bytes, encoding: str) -
             f"expected a name of at most {MAX_NAME_CHARACTERS} characters at offset {record['name']:#x}, "
             f"found {len(name)}"
         )
-    member = Member(record.get("id", -1), name, record["offset"], record["size"], body)
-    binary.require(body, member.offset, member.size, f"the member {member.file_name!r}")
-    return member
+    return Member(record.get("id", -1), name, record["offset"], record["size"], body)

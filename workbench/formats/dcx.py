@@ -7,25 +7,29 @@ import io
 import zlib
 
 from workbench.errors import FormatError, UnsupportedFormat
-from workbench.formats import binary, oodle
+from workbench.formats import binary, oodle, sizes
 
 MAGIC = b"DCX\0"
-MAX_DECODED_BYTES = 1 << 31  # the community's editors open every file of the games, and a .NET array holds no more
 _STREAM_OFFSET = 0x4C
-_ZSTD_STEP = 1 << 24
+_STEP = 1 << 24
 
 
-def decompress(data: bytes) -> bytes:
-    """The bytes inside a DCX file. Bytes that are not DCX come back unchanged."""
+def decompress(data: bytes, name: str = "") -> bytes:
+    """The bytes inside a DCX file. Bytes that are not DCX come back unchanged.
+
+    The file's `name` gives its kind, and so the size past which it is refused without being decoded.
+    """
     if data[:4] != MAGIC:
         return data
     binary.expect_magic(data, b"DCS\0", "a DCX size block", 0x18)
     size, stored_size, codec = binary.unpack(">II4x4s", data, 0x1C, "the DCX sizes and codec")
     if codec not in _DECODERS:
         raise UnsupportedFormat(f"expected the codec KRAK, DFLT or ZSTD at offset 0x28, found {codec!r}")
-    if size > MAX_DECODED_BYTES:
-        raise FormatError(f"expected a decoded size of at most {MAX_DECODED_BYTES} bytes at offset 0x1c, found {size}")
-    plain = _DECODERS[codec](binary.span(data, _STREAM_OFFSET, stored_size, "the compressed stream"), size)
+    sizes.require_within(size, name, "a decoded size (offset 0x1c)")
+    try:
+        plain = _DECODERS[codec](binary.span(data, _STREAM_OFFSET, stored_size, "the compressed stream"), size)
+    except MemoryError:
+        raise FormatError(f"it decodes to {size} bytes, for which there is not enough memory") from None
     if len(plain) != size:
         found = "more" if len(plain) > size else len(plain)
         raise FormatError(f"expected {size} decoded bytes, as offset 0x1c says, found {found}")
@@ -39,14 +43,16 @@ def decoded_size(data: bytes, offset: int, size: int) -> int:
 
 
 def _inflate(stream: bytes, size: int) -> bytes:
-    decoder = zlib.decompressobj()
+    # In steps, because zlib holds its output twice while it joins the pieces.
+    decoder, plain, wanted = zlib.decompressobj(), io.BytesIO(), size + 1
     try:
-        plain = decoder.decompress(stream, size + 1)
+        while wanted and not decoder.eof and (piece := decoder.decompress(stream, min(wanted, _STEP))):
+            stream, wanted = decoder.unconsumed_tail, wanted - plain.write(piece)
     except zlib.error as error:
         raise FormatError(f"the DEFLATE stream at offset {_STREAM_OFFSET:#x} is damaged ({error})") from None
-    if len(plain) == size and not decoder.eof:
+    if wanted == 1 and not decoder.eof:
         raise FormatError(f"the DEFLATE stream at offset {_STREAM_OFFSET:#x} ends before its checksum")
-    return plain
+    return plain.getvalue()
 
 
 def _unzstd(stream: bytes, size: int) -> bytes:
@@ -56,7 +62,7 @@ def _unzstd(stream: bytes, size: int) -> bytes:
     reader = zstandard.ZstdDecompressor().stream_reader(stream)
     plain, wanted = io.BytesIO(), size + 1
     try:
-        while wanted and (piece := reader.read(min(wanted, _ZSTD_STEP))):
+        while wanted and (piece := reader.read(min(wanted, _STEP))):
             wanted -= plain.write(piece)
     except zstandard.ZstdError as error:
         raise FormatError(f"the ZSTD stream at offset {_STREAM_OFFSET:#x} is damaged ({error})") from None

@@ -34,6 +34,7 @@ class Script:
     arguments: list[bytes]
     bindings: dict[int, list[Binding]]
     linked: tuple[str, ...]  # the scripts whose events this one may start, such as "common_func"
+    damage: FormatError | None = None  # in `bindings` or `linked`, which are then empty
 
     def find(self, bank: int, index: int) -> list[int]:
         return np.flatnonzero((self.bank == bank) & (self.index == index)).tolist()
@@ -50,16 +51,20 @@ def read_script(data: bytes) -> Script:
     table = binary.array(_INSTRUCTION, data, instructions_at, count, "the instructions")
     owner, position, instructions = _gather(table, events["start"], events["count"], "instructions")
     arguments = _arguments(instructions, binary.span(data, arguments_at, argument_size, "the arguments"))
-    table = binary.array(_BINDING, data, bindings_at, binding_count, "the event parameters")
-    bindings = _bindings(table, events, arguments)
-    if link_count > MAX_LINKED_SCRIPTS:
-        raise FormatError(f"expected at most {MAX_LINKED_SCRIPTS} linked scripts at offset 0x60, found {link_count}")
-    links = binary.array("<i8", data, links_at, link_count, "the linked scripts").tolist()
+    columns = events["id"][owner], position, instructions["bank"], instructions["index"], arguments
+    try:
+        table = binary.array(_BINDING, data, bindings_at, binding_count, "the event parameters")
+        return Script(*columns, _bindings(table, events, arguments), _linked(data, links_at, link_count, strings_at))
+    except FormatError as error:
+        return Script(*columns, {}, (), FormatError(str(error)))
+
+
+def _linked(data: bytes, links_at: int, count: int, strings_at: int) -> tuple[str, ...]:
+    if count > MAX_LINKED_SCRIPTS:
+        raise FormatError(f"expected at most {MAX_LINKED_SCRIPTS} linked scripts at offset 0x60, found {count}")
+    links = binary.array("<i8", data, links_at, count, "the linked scripts").tolist()
     paths = [binary.text(data, strings_at + link, "a linked script's name") for link in links]
-    linked = tuple(path.lower().replace("\\", "/").rpartition("/")[2].partition(".")[0] for path in paths)
-    return Script(
-        events["id"][owner], position, instructions["bank"], instructions["index"], arguments, bindings, linked
-    )
+    return tuple(path.lower().replace("\\", "/").rpartition("/")[2].partition(".")[0] for path in paths)
 
 
 def _gather(table: np.ndarray, starts: np.ndarray, counts: np.ndarray, what: str) -> tuple[np.ndarray, ...]:

@@ -1,21 +1,21 @@
 """GPARAM draw parameters, versions 3 and 5: groups of typed fields, whose values are keyed by value ID and time.
 
 Layout: "Graphics parameters and environment selection", sections "Structure" and "Extra records". Types 4, 6, 8, 10
-and 16 have met only synthetic files. Comments and the opaque block are located, not read.
+and 16 were tested only on synthetic files. Comments and the opaque block are located, not read.
 """
 
 import functools
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
 from workbench.errors import FormatError, UnsupportedFormat
-from workbench.formats import binary, records
+from workbench.formats import binary, records, sizes
 
 MAGIC = "filt".encode("utf-16-le")
-MAX_FILE_BYTES = 1 << 24
 MAX_NAME_BYTES = 1024  # a key and its display name together
 
 
@@ -80,7 +80,7 @@ class Header(NamedTuple):
     float_50: float = math.nan  # version 5 only
 
 
-_TABLES = [name for name in Header._fields if name.endswith("_at")]
+_UNREAD_TABLES = ("opaque_at", "comment_lists_at", "comment_offsets_at", "comments_at")
 
 
 class Named(NamedTuple):
@@ -104,8 +104,14 @@ class Gparam:
     times: np.ndarray  # NaN in version 3, which stores none
     value_bytes: np.ndarray  # the 16 bytes from each value's start, for `components`
     strings: list[str]  # the values of type STRING
-    extras: np.ndarray  # of EXTRA[version]
-    extra_ids: np.ndarray  # every extra record's IDs, end to end
+    extras: "Extras | FormatError"
+    damage: tuple[str, ...]  # what is wrong in the tables that the values do not need
+
+
+class Extras(NamedTuple):
+    records: np.ndarray  # of EXTRA[version]
+    ids: np.ndarray  # every record's IDs, end to end
+    stale: int  # how many more name a group that the file lacks, as when an editor has deleted it
 
 
 def parse(data: bytes) -> Gparam:
@@ -120,7 +126,9 @@ def parse(data: bytes) -> Gparam:
     keys = _runs(KEY[header.version], data, key_lists, fields.records["count"], "value IDs")
     times = keys["time"] if header.version == 5 else np.full(len(keys), np.nan, np.float32)
     value_bytes, strings = _values(data, header, fields)
-    return Gparam(len(data), header, groups, fields, keys["id"], times, value_bytes, strings, *_extras(data, header))
+    extras = binary.attempt(_extras, data, header)
+    damage = tuple(_damage(header, extras, len(data)))
+    return Gparam(len(data), header, groups, fields, keys["id"], times, value_bytes, strings, extras, damage)
 
 
 def components(code: int, value_bytes: np.ndarray) -> np.ndarray:
@@ -130,16 +138,11 @@ def components(code: int, value_bytes: np.ndarray) -> np.ndarray:
 
 def _header(data: bytes) -> Header:
     binary.expect_magic(data, MAGIC, "a GPARAM file")
-    if len(data) > MAX_FILE_BYTES:
-        raise FormatError(f"expected a GPARAM file of at most {MAX_FILE_BYTES} bytes, found {len(data)}")
+    sizes.require_within(len(data), ".gparam", "a GPARAM file")
     (version,) = binary.unpack("<I", data, 8, "the version")
     if version not in KEY:
         raise UnsupportedFormat(f"expected GPARAM version 3 or 5 at offset 0x8, found {version}")
-    header = Header(*binary.unpack("<IBBH12If3I" + "f" * (version == 5), data, 8, "the GPARAM header"))
-    for name in _TABLES:
-        if (offset := getattr(header, name)) > len(data):
-            raise FormatError(f"expected the header's {name} within the file's {len(data):#x} bytes, found {offset:#x}")
-    return header
+    return Header(*binary.unpack("<IBBH12If3I" + "f" * (version == 5), data, 8, "the GPARAM header"))
 
 
 def _absolute(offsets: np.ndarray, base: int) -> np.ndarray:
@@ -207,12 +210,17 @@ def _strings(data: bytes, starts: list[int], counts: list[int]) -> list[str]:
     return strings
 
 
-def _extras(data: bytes, header: Header) -> tuple[np.ndarray, np.ndarray]:
-    extras = binary.array(EXTRA[header.version], data, header.extras_at, header.extra_count, "the extra records")
-    if len(extras) and (group := extras["group"].max()) >= header.group_count:
-        raise FormatError(
-            f"expected the extra records at offset {header.extras_at:#x} to name groups below "
-            f"{header.group_count}, found {group}"
-        )
+def _extras(data: bytes, header: Header) -> Extras:
+    stored = binary.array(EXTRA[header.version], data, header.extras_at, header.extra_count, "the extra records")
+    extras = stored[stored["group"] < header.group_count]
     ids = _runs(np.dtype("<i4"), data, _absolute(extras["ids"], header.extra_ids_at), extras["count"], "extra IDs")
-    return extras.copy(), ids
+    return Extras(extras, ids, len(stored) - len(extras))
+
+
+def _damage(header: Header, extras: Extras | FormatError, size: int) -> Iterator[str]:
+    if isinstance(extras, FormatError):
+        yield str(extras)
+    elif extras.stale:
+        yield f"of its extra records, {extras.stale} name a group beyond the {header.group_count} that it has"
+    if outside := [name for name in _UNREAD_TABLES if getattr(header, name) > size]:
+        yield f"the header puts {' and '.join(outside)} past the file's end at {size:#x}"

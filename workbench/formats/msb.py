@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from workbench.base.games import TITLES, titles
 from workbench.errors import FormatError, UnsupportedFormat
-from workbench.formats import binary, records
+from workbench.formats import binary, owners, records
 from workbench.formats.records import layout
 
 MAX_SECTIONS = 16
@@ -21,6 +22,9 @@ COLLISION = 5  # a kind of part
 BOX = 5  # a shape
 SHAPE_BYTES = {1: 4, 2: 4, 3: 8, 4: 8, BOX: 12, 6: 64}
 
+_FIRST_SEKIRO_VERSION, _LAST_SEKIRO_VERSION = 20, 35  # Dark Souls III's are 3, and Sekiro's own 33 and 35
+_LAST_ELDEN_RING_VERSION = 74  # of the base game 1.17; Nightreign's begin at 75, and a patch's may too
+_ENTRIES_SAMPLED = 16
 _MODELS, _REGIONS, _PARTS = 0, 2, 5  # places among the sections
 _TITLES = {
     place: f"{title}_PARAM_ST\0".encode("utf-16-le")
@@ -52,9 +56,6 @@ MASKS = layout(0x40, {"display_groups": (0x00, "V32"), "draw_groups": (0x20, "V3
 class Dialect:
     """What differs between the games."""
 
-    title: str
-    versions: range  # of the sections; Elden Ring's vary from file to file
-    sections: int
     kinds: dict[int, str]
     region: np.dtype
     region_entity: np.dtype
@@ -67,9 +68,6 @@ class Dialect:
 
 DIALECTS = {
     "sekiro": Dialect(
-        title="Sekiro",
-        versions=range(35, 36),
-        sections=8,
         kinds=_KINDS | {1: "object", 9: "dummy_object"},
         region=layout(0x60, _REGION),
         region_entity=layout(0x08, {"entity_id": (0x04, "<i4")}),
@@ -82,9 +80,6 @@ DIALECTS = {
         scene=layout(0x50, {"selectors": (0x3C, "4i1"), "transition_time": (0x40, "<f4")}),
     ),
     "elden-ring": Dialect(
-        title="Elden Ring",
-        versions=range(36, 256),
-        sections=6,
         kinds=_KINDS | {9: "dummy_asset", 13: "asset"},
         region=layout(0x68, _REGION),
         region_entity=layout(0x10, {"entity_id": (0x04, "<u4")}),
@@ -142,8 +137,14 @@ class Layout:
     def __init__(self, data: bytes, game: str) -> None:
         binary.expect_magic(data, b"MSB ", "an MSB layout")
         self._data, self._dialect = data, DIALECTS[game]
-        self._sections = _sections(data)
-        self._check_game()
+        self._sections, self._break = _sections(data)
+        if not self._sections:
+            raise FormatError(self._break)
+        if game not in (games := owners_of(data)):
+            raise UnsupportedFormat(
+                f"expected a layout of {TITLES[game]}, found one of {titles(games) or 'an unknown game'} "
+                f"(version {_version(data)} at offset 0x10, {len(self._sections)} sections)"
+            )
 
     def boxes(self) -> list[Region]:
         return self._regions(ENV_BOX, self._dialect.box.itemsize)
@@ -178,18 +179,6 @@ class Layout:
             self._optional(GRAPHICS, starts, stored["graphics_at"], "a part's graphics selectors"),
         )
 
-    def _check_game(self) -> None:
-        (version,) = binary.unpack("<i", self._data, 0x10, "the layout's version")
-        owners = [
-            game for game in DIALECTS.values() if version in game.versions and len(self._sections) == game.sections
-        ]
-        if not owners or owners[0] is not self._dialect:
-            found = owners[0].title if owners else "neither game"
-            raise UnsupportedFormat(
-                f"expected a layout of {self._dialect.title}, found one of {found} "
-                f"(version {version} at offset 0x10, {len(self._sections)} sections)"
-            )
-
     def _regions(self, kind: int, type_bytes: int) -> list[Region]:
         found, dialect, seen = [], self._dialect, dict[str, int]()
         for start in self._of_kind(_REGIONS, 8, kind):
@@ -202,6 +191,8 @@ class Layout:
         return found
 
     def _entries(self, section: int) -> np.ndarray:
+        if section >= len(self._sections):
+            raise FormatError(self._break)
         title_at, start, count = self._sections[section]
         binary.expect_magic(self._data, _TITLES[section], "the section that belongs here", title_at)
         return np.frombuffer(self._data, "<i8", count, start)
@@ -227,18 +218,74 @@ class Layout:
         return name
 
 
-def _sections(data: bytes) -> list[tuple[int, int, int]]:
-    """Where each section's title and entry offsets are, and how many entries. Its last offset leads to the next."""
+def owners_of(data: bytes) -> owners.Games:
+    """The game that a layout is from, or none if it is no layout of a known one."""
+    if not data.startswith(b"MSB ") or not 0 < (version := _version(data)) < 256:
+        return owners.UNSAID
+    sections, broken = _sections(data)
+    count = (8 if version <= _LAST_SEKIRO_VERSION else 6) if broken else len(sections)
+    if count == 8:
+        return frozenset({"sekiro" if version >= _FIRST_SEKIRO_VERSION else "dark-souls-3"})
+    if count != 6:
+        return owners.UNSAID
+    models, parts = (_sample(data, sections, place) for place in (_MODELS, _PARTS))
+    if _is_armored_core(data, parts):
+        return frozenset({"armored-core-6"})
+    is_later = version > _LAST_ELDEN_RING_VERSION
+    return frozenset({"nightreign" if is_later and _is_nightreign(data, models, parts) else "elden-ring"})
+
+
+def _is_armored_core(data: bytes, parts: list[int]) -> bool:
+    """A part's kind is followed by its number within that kind: at 0x8 in Armored Core VI, at 0xC in Elden Ring."""
+
+    def is_numbered(at: int) -> bool:
+        kinds = [_word(data, start + at) for start in parts]
+        numbers = [_word(data, start + at + 4) for start in parts]
+        return numbers == [kinds[:place].count(kind) for place, kind in enumerate(kinds)] and max(kinds, default=0) < 64
+
+    return is_numbered(0x8) and not is_numbered(0xC)
+
+
+def _is_nightreign(data: bytes, models: list[int], parts: list[int]) -> bool:
+    """The models' source paths name the project. Without any, its parts' entity data takes 80 bytes, and ours 64."""
+    named = [game for start in models for game in owners.of_path_at(data, start + _word(data, start + 0x10))]
+    if named:
+        return 2 * named.count("nightreign") > len(named)
+    return any(_word(data, start + 0x68) - _word(data, start + 0x60) == 80 for start in parts)
+
+
+def _sample(data: bytes, sections: list[tuple[int, int, int]], place: int) -> list[int]:
+    _, start, count = sections[place] if place < len(sections) else (0, 0, 0)
+    return [_word(data, start + 8 * entry) for entry in range(min(count, _ENTRIES_SAMPLED))]
+
+
+def _word(data: bytes, offset: int) -> int:
+    """0 outside the data: telling whose a file is must not fail where reading it would."""
+    return int.from_bytes(data[offset : offset + 4], "little")
+
+
+def _version(data: bytes) -> int:
+    return _word(data, 0x10)
+
+
+def _sections(data: bytes) -> tuple[list[tuple[int, int, int]], str]:
+    """Where each section's title and entry offsets are, and how many entries. Its last offset leads to the next.
+
+    Where that chain breaks, this gives the sections before the break, and what is wrong.
+    """
     sections, start = [], 0x10
-    for _ in range(MAX_SECTIONS):
-        count, title_at = binary.unpack("<4xIq", data, start, "a section's header")
-        if not 0 < count <= len(data) // SMALLEST_ENTRY:
-            raise FormatError(f"expected a count of entries that fits the file at offset {start + 4:#x}, found {count}")
-        sections.append((title_at, start + 0x10, count - 1))
-        (start,) = binary.unpack("<q", data, start + 8 + 8 * count, "the offset of the next section")
-        if not start:
-            return sections
-    raise FormatError(f"expected at most {MAX_SECTIONS} sections, found another at offset {start:#x}")
+    try:
+        for _ in range(MAX_SECTIONS):
+            count, title_at = binary.unpack("<4xIq", data, start, "a section's header")
+            if not 0 < count <= len(data) // SMALLEST_ENTRY:
+                raise FormatError(f"expected a count of entries that fits the file at {start + 4:#x}, found {count}")
+            (following,) = binary.unpack("<q", data, start + 8 + 8 * count, "the offset of the next section")
+            sections.append((title_at, start + 0x10, count - 1))
+            if not (start := following):
+                return sections, ""
+    except FormatError as error:
+        return sections, str(error)
+    return sections, f"expected at most {MAX_SECTIONS} sections, found another at offset {start:#x}"
 
 
 def _distinct(name: str, seen: dict[str, int]) -> str:

@@ -1,91 +1,134 @@
 """Oodle streams as the games write them: independent 256 KiB blocks, each Kraken, LZB16 or stored.
 
-The streams carry no checksum, so damage can decode to wrong bytes without an error.
+Framing: the wiki's "DCX envelopes", section "Kraken payload framing". The games' streams carry no checksum, and those
+that some mod tools add are skipped, so damage can decode to wrong bytes without an error.
 """
 
+from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
 from workbench.errors import FormatError, UnsupportedFormat
 from workbench.formats import binary, kraken
+from workbench.formats.kraken_fills import without_single_symbols
 
 BLOCK_BYTES = 0x40000
-STORED, LZB16, KRAKEN = -1, 2, 6
-_LZB16_QUANTUM_BYTES = 0x4000
-_INDEPENDENT_BLOCK, _STORED_FLAG = 0x8C, 0x40
-_ONE_BYTE_FILL = 0x3FFFF
+STORED, FILL, LZB16, KRAKEN = -1, -2, 2, 6
+_INDEPENDENT_BLOCK, _STORED_FLAG, _CHECKSUM_FLAG = 0x8C, 0x40, 0x80
+_CHECKSUM_BYTES = 3
+_QUANTA = {KRAKEN: (BLOCK_BYTES, 3), LZB16: (0x4000, 2)}  # the decoded size of a whole one, and its header's size
 
 
-class Block(NamedTuple):
+class Quantum(NamedTuple):
+    """A block, or a sixteenth of an LZB16 block."""
+
     codec: int
-    data: bytes  # with its header
+    payload: bytes
     size: int  # once decoded
 
 
 def decompress(stream: bytes, size: int) -> bytes:
-    pieces = []
-    for codec, run in groupby(blocks(stream, size), lambda block: block.codec):
-        if codec == KRAKEN:
-            pieces.append(kraken.decode([(block.data, block.size) for block in run]))
-        else:
-            pieces += [block.data[2:] if codec == STORED else _lzb16(block.data[4:], block.size) for block in run]
+    pieces: list[bytes] = []
+    for is_kraken, group in groupby(blocks(stream, size), lambda block: block[0].codec == KRAKEN):
+        run = list(group)
+        pieces += [_kraken([quantum for (quantum,) in run])] if is_kraken else map(_plain_block, run)
     return b"".join(pieces)
 
 
-def blocks(stream: bytes, size: int) -> list[Block]:
+def blocks(stream: bytes, size: int) -> list[list[Quantum]]:
     """Split a stream of `size` decoded bytes, checking all of its framing."""
     found, offset = [], 0
     for start in range(0, size, BLOCK_BYTES):
-        decoded = min(size - start, BLOCK_BYTES)
-        codec, length = _block_header(stream, offset, decoded)
-        found.append(Block(codec, binary.span(stream, offset, length, "an Oodle block"), decoded))
-        offset += length
+        quanta, ends = zip(*_quanta(stream, offset, min(size - start, BLOCK_BYTES)), strict=True)
+        found.append(list(quanta))
+        offset = ends[-1]
     if offset != len(stream):
         raise FormatError(f"expected the Oodle stream to end at offset {offset:#x}, but it has {len(stream):#x} bytes")
     return found
 
 
-def _block_header(stream: bytes, offset: int, decoded: int) -> tuple[int, int]:
+def _quanta(stream: bytes, offset: int, size: int) -> Iterator[tuple[Quantum, int]]:
+    """The quanta of the block at `offset`, each with the offset after it."""
     flags, codec = binary.unpack("BB", stream, offset, "an Oodle block's header")
-    where = f"at offset {offset:#x} of the Oodle stream"
+    where, offset = f"at offset {offset:#x} of the Oodle stream", offset + 2
+    has_checksums, codec = divmod(codec, _CHECKSUM_FLAG)
     if flags & ~_STORED_FLAG != _INDEPENDENT_BLOCK:
         raise FormatError(f"expected an independent block (0x8c or 0xcc) {where}, found {flags:#04x}")
     if flags & _STORED_FLAG:
-        return STORED, 2 + decoded
-    if codec == KRAKEN:
-        last = int.from_bytes(stream[offset + 2 : offset + 5], "big") & 0x3FFFF
-        return KRAKEN, 6 if last == _ONE_BYTE_FILL else 6 + last
-    if codec != LZB16:
+        yield Quantum(STORED, binary.span(stream, offset, size, "a stored Oodle block"), size), offset + size
+        return
+    if codec not in _QUANTA:
         raise UnsupportedFormat(f"expected Kraken (6) or LZB16 (2) {where}, found codec {codec}")
-    if decoded > _LZB16_QUANTUM_BYTES:
-        raise UnsupportedFormat(f"expected at most {_LZB16_QUANTUM_BYTES} bytes of LZB16 {where}, found {decoded}")
-    return LZB16, 5 + (int.from_bytes(stream[offset + 2 : offset + 4], "big") & 0x3FFF)
+    whole, header_size = _QUANTA[codec]
+    for start in range(0, size, whole):
+        decoded = min(size - start, whole)
+        header = binary.span(stream, offset, header_size, "an Oodle quantum's header")
+        escape, last = divmod(int.from_bytes(header, "big"), whole)
+        if last < whole - 1:
+            kind, stored = STORED if last + 1 == decoded else codec, last + 1
+        elif escape in (1, 2):
+            kind, stored = (FILL, 1) if escape == 1 else (STORED, decoded)
+        else:
+            raise UnsupportedFormat(
+                f"expected coded, stored or filled quanta in the block {where}, found {header.hex()}"
+            )
+        offset += header_size + (_CHECKSUM_BYTES if has_checksums and kind != FILL else 0) + stored
+        yield Quantum(kind, binary.span(stream, offset - stored, stored, "an Oodle quantum"), decoded), offset
 
 
-def _lzb16(source: bytes, size: int) -> bytes:
-    """A relative of LZ4, used for tiny inputs. A token's low half counts literals, and its high half a match."""
-    plain, at = bytearray(), 0
+def _kraken(quanta: list[Quantum]) -> bytes:
+    def decode(payloads: list[bytes]) -> bytes:
+        framed = (bytes([_INDEPENDENT_BLOCK, KRAKEN]) + (len(one) - 1).to_bytes(3, "big") + one for one in payloads)
+        return kraken.decode([(block, quantum.size) for block, quantum in zip(framed, quanta, strict=True)])
+
+    stored = [quantum.payload for quantum in quanta]
     try:
-        while len(plain) < size:
+        return decode(stored)
+    except FormatError as refusal:  # one file in many thousands, so the others are not walked
+        try:
+            rewritten = [without_single_symbols(quantum.payload, quantum.size) for quantum in quanta]
+        except FormatError:
+            raise refusal from None
+        if rewritten == stored:
+            raise
+        return decode(rewritten)
+
+
+def _plain_block(quanta: list[Quantum]) -> bytes:
+    """A block that needs no Kraken decoder. An LZB16 match can reach back into earlier quanta."""
+    plain = bytearray()
+    for codec, payload, size in quanta:
+        if codec == LZB16:
+            _append_lzb16(plain, payload, size)
+        else:
+            plain += payload * size if codec == FILL else payload
+    return bytes(plain)
+
+
+def _append_lzb16(plain: bytearray, source: bytes, size: int) -> None:
+    """A relative of LZ4, used for tiny inputs. A token's low half counts literals, and its high half a match."""
+    at, end = 0, len(plain) + size
+    try:
+        while len(plain) < end:
             match_code, literals = divmod(source[at], 16)
             at += 1
             if literals == 15:
                 literals, at = _extended(literals, source, at)
-            literals = min(literals, size - len(plain))  # the last token can promise one more than remains
+            literals = min(literals, end - len(plain))  # the last token can promise one more than remains
             plain += source[at : at + literals]
             at += literals
-            if len(plain) == size:
+            if len(plain) == end:
                 break
             distance, length, at = _match(match_code, source, at)
-            if not 0 < distance <= len(plain) or len(plain) + length > size:
+            if not 0 < distance <= len(plain) or len(plain) + length > end:
                 raise FormatError(f"the LZB16 match before offset {at:#x} of its block reaches outside the data")
             start = len(plain) - distance
             plain += (plain[start : start + length] * (length // distance + 1))[:length]
     except IndexError:
-        raise FormatError(f"expected {size} bytes from an LZB16 block, but it ends after {len(plain)}") from None
+        found = len(plain) + size - end
+        raise FormatError(f"expected {size} bytes from an LZB16 block, but it ends after {found}") from None
     if at != len(source):
         raise FormatError(f"expected the LZB16 block to end at offset {at:#x}, but it has {len(source):#x} bytes")
-    return bytes(plain)
 
 
 def _match(code: int, source: bytes, at: int) -> tuple[int, int, int]:
@@ -105,9 +148,7 @@ def _match(code: int, source: bytes, at: int) -> tuple[int, int, int]:
 
 
 def _extended(count: int, source: bytes, at: int) -> tuple[int, int]:
-    """Add a variable-length number to a count."""
-    count, shift, continues = count + source[at], 6, source[at] >= 192
-    while continues:
-        at += 1
-        count, shift, continues = count + (source[at] << shift), shift + 7, source[at] >= 128
-    return count, at + 1
+    """Add a number to a count. It takes one byte below 192, and otherwise two."""
+    if source[at] < 192:
+        return count + source[at], at + 1
+    return count + (source[at] - 192) * 256 + source[at + 1], at + 2

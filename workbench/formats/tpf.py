@@ -32,7 +32,7 @@ class Entry:
 
     def read(self) -> Texture:
         with naming(self.name):
-            return read_dds(self.body[self.offset : self.offset + self.size])
+            return read_dds(binary.span(self.body, self.offset, self.size, "the texture"))
 
 
 def read_package(data: bytes) -> Iterator[Entry]:
@@ -61,7 +61,7 @@ def read_tpf(data: bytes) -> list[Entry]:
         if has_floats:
             at += 8 + binary.unpack("<4xI", data, at, "a texture's extra floats")[0]
         name = binary.text(data, name_at, "a texture's name", "utf-16-le" if encoding == 1 else "cp932")
-        binary.require(data, offset, size, f"the texture {name!r}")
         entries.append(Entry(name, code, offset, size, data))
-    binary.require(data, 0, sum(entry.size for entry in entries), "textures that do not overlap")
+    stored = sum(entry.size for entry in entries if entry.offset + entry.size <= len(data))
+    binary.require(data, 0, stored, "textures that do not overlap")
     return entries

@@ -4,15 +4,16 @@ from collections.abc import Collection, Sequence
 from os import PathLike
 from pathlib import Path
 
-from workbench.base.games import GAMES
+from workbench.base.games import traits
 from workbench.base.locations import existing_folder
 from workbench.claims.facts import Origin
 from workbench.claims.needs import NEEDS
 from workbench.errors import UsageError
 from workbench.game.catalogue import Catalogue
 from workbench.game.game import Game
-from workbench.game.install import EXECUTABLES
 from workbench.game.keys import Keys, Paramdex
+from workbench.game.loose import LooseFiles
+from workbench.game.recognition import refuse_misplaced_mod, refuse_other_game
 from workbench.game.sources import Folder
 
 __all__ = ["Game", "open_game"]
@@ -45,22 +46,29 @@ def open_game(
         A Paramdex folder, for params that have no built-in layout.
     complete
         Kinds of input, such as "layouts", of which you vouch that an unpacked folder has every file.
+
+    Raises
+    ------
+    UsageError
+        If a folder seems to hold another game, or a mod folder supplies nothing.
     """
-    if game not in GAMES:
-        raise UsageError(f"unknown game {game!r}: choose {' or '.join(GAMES)}")
+    traits(game)
     if isinstance(overlays, str | PathLike) or isinstance(complete, str):
         raise UsageError("give `overlays` and `complete` as lists")
     if unknown := set(complete) - set(NEEDS):
         raise UsageError(f"unknown kind of input {min(unknown)!r} in `complete`: choose from {', '.join(NEEDS)}")
-    loose = _game_folder(existing_folder(folder))
-    for other, executable in EXECUTABLES.items():
-        if other != game and loose.has(executable) and not loose.has(EXECUTABLES[game]):
-            raise UsageError(f"{folder} holds {GAMES[other]}, not {GAMES[game]}")
+    own = _game_folder(existing_folder(folder))
+    lists = Keys(existing_folder(keys) if keys else None, game, own)
+    loose = LooseFiles(own.root, own.label, own.origin, lists)
+    refuse_other_game(loose, game)
     mods = [
-        Folder(root, f"overlay {rank}: {root.name}", _origin(root, "modded"))
+        LooseFiles(root, f"overlay {rank}: {root.name}", _origin(root, "modded"), lists)
         for rank, root in enumerate(map(existing_folder, overlays), 1)
     ]
-    catalogue = Catalogue(game, loose, mods, Keys(existing_folder(keys) if keys else None, game), complete)
+    for mod in mods:
+        refuse_other_game(mod, game)
+        refuse_misplaced_mod(mod, game)
+    catalogue = Catalogue(game, loose, mods, lists, complete)
     call: dict[str, object] = {
         "folder": existing_folder(folder),
         "keys": keys and existing_folder(keys),

@@ -8,11 +8,11 @@ import numpy as np
 
 from workbench.base.games import GAMES
 from workbench.errors import FormatError, MissingInput, WorkbenchError, naming
-from workbench.formats import bhd5, dcx
+from workbench.formats import bhd5, dcx, sizes
 from workbench.game.archive_index import Index, load_index
 from workbench.game.keys import Keys, homes, spelled
 from workbench.game.name_forms import FORMS, Form, is_closed
-from workbench.game.sources import Folder, is_pattern, matching
+from workbench.game.sources import Folder, is_pattern, matching, refuse_placeholder
 
 _MAGICS = {
     **{"msb": b"MSB ", "emevd": b"EVD\0", "tpf": b"TPF\0", "hkxbhd": b"BHF4", "hkxbdt": b"BDF4"},
@@ -73,11 +73,12 @@ class Archive:
         try:
             file = self._folder.file(f"/{self.name}.bdt")
             end = file.stat().st_size
-            if offset < 0 or offset + padded_size > end or not 0 <= size <= padded_size <= bhd5.MAX_FILE_BYTES:
+            if offset < 0 or offset + padded_size > end or not 0 <= size <= padded_size:
                 raise FormatError(
                     f"expected {size} bytes padded to {padded_size} at offset {offset:#x} of {self.label}.bdt, "
                     f"which ends at {end:#x}"
                 )
+            sizes.require_within(padded_size, path)
             with file.open("rb") as stream:
                 stream.seek(offset)
                 body = stream.read(padded_size)
@@ -137,7 +138,7 @@ class Archive:
     def _holds_its_kind(self, path: str) -> bool:
         kind = path.removesuffix(".dcx").rpartition(".")[2]
         try:
-            return kind not in _MAGICS or _MAGICS[kind].startswith(dcx.decompress(self.read(path))[:4])
+            return kind not in _MAGICS or _MAGICS[kind].startswith(dcx.decompress(self.read(path), path)[:4])
         except FormatError:
             return True  # damaged is not absent: whoever reads it will say so
 
@@ -181,8 +182,9 @@ class Archive:
         if (size := file.stat().st_size) > bhd5.MAX_INDEX_BYTES or size < len(bhd5.MAGIC):
             raise FormatError(f"expected an index of 4 to {bhd5.MAX_INDEX_BYTES} bytes, found {size}")
         with file.open("rb") as stream:
-            if stream.read(len(bhd5.MAGIC)) == bhd5.MAGIC:
-                return load_index(file, self.game, b"", bytes)
+            start = refuse_placeholder(stream.read(64))
+        if start.startswith(bhd5.MAGIC):
+            return load_index(file, self.game, b"", bytes)
         key = self._keys.archive_key(self.name)
         return load_index(file, self.game, key, lambda data: self._unwrap(data, key))
 

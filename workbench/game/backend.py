@@ -9,9 +9,10 @@ import xarray as xr
 from xarray.backends import BackendEntrypoint
 
 from workbench.errors import UsageError, naming
-from workbench.formats import dcx
+from workbench.formats import dcx, sizes
 from workbench.formats.tpf import read_package
 from workbench.game import texture_arrays
+from workbench.game.sources import refuse_placeholder
 
 SUFFIXES = (".tpf", ".tpf.dcx", ".tpfbnd", ".tpfbnd.dcx")
 
@@ -35,7 +36,8 @@ class PackageBackend(BackendEntrypoint):
         file = Path(filename_or_obj).expanduser()
         dropped = {drop_variables} if isinstance(drop_variables, str) else set(drop_variables or ())
         with naming(file.name):
-            entries = read_package(dcx.decompress(file.read_bytes()))
+            sizes.require_within(file.stat().st_size, file.name)
+            entries = read_package(dcx.decompress(refuse_placeholder(file.read_bytes()), file.name))
             textures = {entry.name: entry.read() for entry in entries if entry.name not in dropped}
         having = {name: texture for name, texture in textures.items() if 0 <= mip < texture.mips}
         if textures and not having:

@@ -1,6 +1,6 @@
 """A map's collision as triangles. Elden Ring only.
 
-The meshes have met real files. The binders around them have met only synthetic ones, named as Smithbox expects.
+The meshes were tested on real files, and the binders around them only on synthetic ones, named as Smithbox expects.
 """
 
 import re
@@ -10,6 +10,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
+from workbench.base.games import traits
 from workbench.claims import evidence
 from workbench.claims.facts import Population
 from workbench.errors import FormatError, MissingInput, UnsupportedFormat, UsageError, naming
@@ -100,7 +101,7 @@ class Collision(Install):
             self.refuse(path, FormatError(f"{self.name}{path}: not here"))
 
     def _binder_paths(self, map: str, detail: str) -> tuple[str, str]:
-        if self.name != "elden-ring":
+        if not traits(self.name).collision_is_readable:
             raise UsageError(f"{self.title}'s collision is in an older Havok format, which the workbench does not read")
         if detail not in ("h", "l") or not re.fullmatch(r"m\d\d(_\d\d){3}", map):
             raise UsageError(f'expected a map such as "m60_42_36_00" and detail "h" or "l"; found {map!r}, {detail!r}')

@@ -24,7 +24,7 @@ from workbench.game.columns import (
     table,
     texts,
 )
-from workbench.game.install import Install
+from workbench.game.damage import PartlyDamaged
 from workbench.models import time_of_day
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 _NAME = re.compile(r"([ms][0-9]{2}_[0-9]{2})_([0-9]{4})(?:_(.+))?")
 
 
-class DrawParameters(Install):
+class DrawParameters(PartlyDamaged):
     def gparams(self, name: str | None = None) -> pd.DataFrame:
         """One row per stored value, in stored order.
 
@@ -74,7 +74,7 @@ class DrawParameters(Install):
         return table(columns | {"axis_offset": offset, "axis_period": period} | header)
 
     def gparam_groups(self, name: str | None = None) -> pd.DataFrame:
-        """One row per group, empty ones too.
+        """One row per group, empty ones too. An extra record that names no group is ignored, with a notice.
 
         ========================== ====================================================================================
         file, group_index, group
@@ -86,13 +86,15 @@ class DrawParameters(Install):
         start, end, field_list_at  offsets in the file: the group's record, and its list of field offsets
         ========================== ====================================================================================
         """
-        files = self._gparam_files(_pattern(name))
+        parsed = self._gparam_files(_pattern(name))
+        extras = self._sound(_pattern(name), {path: file.extras for path, file in parsed.items()})
+        files = {path: parsed[path] for path in extras}
         each = list(files.values())
         counts = np.array([len(file.groups.keys) for file in each])
         stored = joined([file.groups.records for file in each], gparam.GROUP)
         columns = {"file": file_column(files, counts), "group_index": ranks(counts)}
         columns |= {"group": _keys([file.groups for file in each]), "field_count": stored["field_count"]}
-        columns |= _extra_columns(each) | _extents([file.groups for file in each])
+        columns |= _extra_columns(list(extras.values()), counts.tolist()) | _extents([file.groups for file in each])
         return table(columns | {"field_list_at": stored["field_list"] + _bases(each, "field_offsets_at", counts)})
 
     def gparam_fields(self, name: str | None = None) -> pd.DataFrame:
@@ -165,7 +167,11 @@ class DrawParameters(Install):
 
     @remembered
     def _gparam_files(self, pattern: str) -> dict[str, gparam.Gparam]:
-        return self.parse(pattern, gparam.parse)
+        files = self.parse(pattern, gparam.parse)
+        for path, file in files.items():
+            for damage in file.damage:
+                self._note_damage(path, damage)
+        return files
 
     @remembered
     @collector_paused()
@@ -249,17 +255,17 @@ def _tuples(numbers: np.ndarray, stored: np.ndarray) -> np.ndarray:
     return objects(zip(*numbers[:, examples].tolist(), strict=True))[codes]
 
 
-def _extra_columns(files: list[gparam.Gparam]) -> dict[str, np.ndarray]:
-    total = sum(len(file.groups.keys) for file in files)
+def _extra_columns(files: list[gparam.Extras], group_counts: list[int]) -> dict[str, np.ndarray]:
+    total = sum(group_counts)
     counts, flags, ids = np.zeros(total, np.int64), np.zeros((total, 3), np.int64), objects([()] * total)
     first_row = 0
-    for file in files:
-        first_id, listed = 0, file.extra_ids.tolist()
-        for group, count, _, *words in file.extras.tolist():
+    for extras, group_count in zip(files, group_counts, strict=True):
+        first_id, listed = 0, extras.ids.tolist()
+        for group, count, _, *words in extras.records.tolist():
             row = first_row + group
             counts[row] += 1
             flags[row], ids[row] = words or 0, tuple(listed[first_id : first_id + count])
             first_id += count
-        first_row += len(file.groups.keys)
+        first_row += group_count
     named_flags = dict(zip(("rows_inactive", "force_id_0", "extra_word_0e"), flags.T, strict=True))
     return {"has_extra": counts > 0, "extra_count": counts, "extra_ids": ids} | named_flags

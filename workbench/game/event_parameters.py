@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from workbench.base.games import traits
 from workbench.errors import FormatError
 from workbench.formats.emevd import Script
 
@@ -28,9 +29,8 @@ class EventParameters:
         self._starts: dict[tuple[str, int], list[Start]] = {}
         self._followed = 0
         for name, script in scripts.items():
-            # A slot number precedes the event's id, except where Sekiro starts a linked event.
             self._note_starters(name, START_OWN, 4, (name,))
-            self._note_starters(name, START_LINKED, 0 if game == "sekiro" else 4, (name, *script.linked))
+            self._note_starters(name, START_LINKED, 4 * traits(game).linked_starts_have_slot, (name, *script.linked))
 
     def arguments(self, name: str, row: int, depth: int = 0) -> list[Start]:
         """An instruction's argument bytes, once for each start of its event if they depend on it."""

@@ -4,33 +4,39 @@ import re
 from functools import cached_property
 from pathlib import Path
 
+from workbench.base.games import TRAITS, traits
 from workbench.errors import FormatError, MissingInput, naming
-from workbench.game.sources import Folder, game_path, is_pattern
+from workbench.game.sources import Folder, game_path, is_pattern, matching
 
-SPELLED_FOLDERS = {"elden-ring": "EldenRing_PC", "sekiro": "Sekiro_PC"}
-FOLDERS = {game: game_path(folder) for game, folder in SPELLED_FOLDERS.items()}
 EXPANSION = "dlc"
+ARCHIVES = {name: game.archives for name, game in TRAITS.items()}
+FOLDERS = {name: game_path(game.keys_folder) for name, game in TRAITS.items()}
+SYNTHETIC_MARK = "# SYNTHETIC"  # a line of a list that names the demo's files
 
-# The top folders that each archive holds. The first archive holds all others. Sound archives are never read.
-ARCHIVES: dict[str, dict[str, tuple[str, ...]]] = {
+# The lists are sorted, so one that has an archive's first folder and lacks its last was cut short.
+_ENDS = {
     "elden-ring": {
-        "data0": (),
-        "data1": ("asset",),
-        "data2": ("map",),
-        "data3": ("chr",),
-        EXPANSION: ("asset", "map", "chr"),
+        "data0": ("/action/", "/sound/"),
+        "data1": ("/asset/aeg/aeg001/", "/asset/aet/"),
+        "data2": ("/map/breakgeom/", "/map/worldmsblist"),
+        EXPANSION: ("/asset/aeg/aeg050/", "/map/onav/"),
     },
-    "sekiro": {"data1": (), "data2": ("parts",), "data3": ("action", "chr"), "data4": ("obj",), "data5": ("map",)},
+    "sekiro": {
+        "data1": ("/cutscene/", "/sound/"),
+        "data4": ("/obj/o0000", "/obj/o999"),
+        "data5": ("/map/entryfilelist/", "/map/worldmsblist"),
+    },
 }
+_PATH = re.compile(r"/[^\t\0,;\"<>|]*[^/]")
+_COMPARED = ("/map/mapstudio/m??_??_??_??.msb.dcx", "/param/drawparam/???_??_????.gparam.dcx", "/event/*.emevd.dcx")
 _ALWAYS_LOOSE = re.compile(r"/[^/*]*|/(sd|movie|movie_dlc)/.*|.*\.(heights\.npz|exe)")
-_PARAMDEX_FOLDERS = {"elden-ring": "er", "sekiro": "sdt"}
 
 
 def homes(game: str, pattern: str) -> list[str]:
     """The archives that can hold a path, or the matches of a pattern."""
     if _ALWAYS_LOOSE.fullmatch(pattern):
         return []
-    archives, top = ARCHIVES[game], pattern.split("/")[1]
+    archives, top = traits(game).archives, pattern.split("/")[1]
     stem = re.split(r"[*?]", top)[0]
     if is_pattern(top):
         return [name for name, tops in archives.items() if not tops or any(one.startswith(stem) for one in tops)]
@@ -45,24 +51,62 @@ def spelled(archive: str) -> str:
 class Keys:
     """`<Game>_PC/Hash/<archive>.txt`, `<Game>_PC/Key/<archive>.pem` and `<Game>_PC/Key/regulation.txt`."""
 
-    def __init__(self, root: Path | None, game: str) -> None:
-        self._game = game
+    def __init__(self, root: Path | None, game: str, described: Folder | None = None) -> None:
+        """`described` is the game's own folder, for which the lists are to speak."""
+        self._game, self._described = game, described
         self._files = Folder(root, "keys", "real") if root else None
-        self._prefix = "" if root and game_path(root.resolve().name) == FOLDERS[game] else FOLDERS[game]
+        self._synthetic: set[str] = set()
+        own = game_path(traits(game).keys_folder)
+        self._prefix = "" if root and game_path(root.resolve().name) == own else own
 
     @cached_property
     def path_lists(self) -> dict[str, list[str]]:
-        """The sorted paths of each archive that has a list."""
+        """The sorted paths of each archive that has a list which can be believed."""
+        return {archive: paths for archive, paths in self._stored_lists.items() if archive not in self.ignored}
+
+    @cached_property
+    def ignored(self) -> dict[str, str]:
+        """Why an archive's list is not believed. Taken at its word, it would prove that files do not exist."""
+        if self._described and self._described.origin == "synthetic":
+            return {}
+        return {archive: fault for archive in self._stored_lists if (fault := self._fault(archive))}
+
+    def lists(self, path: str) -> bool:
+        return any(path in matching(paths, path) for paths in self.path_lists.values())
+
+    @cached_property
+    def _stored_lists(self) -> dict[str, list[str]]:
         lists = {}
-        for archive in ARCHIVES[self._game]:
+        for archive in traits(self._game).archives:
             if (data := self._read(f"Hash/{archive}.txt")) is not None:
                 try:
                     lines = data.decode("utf-8-sig").splitlines()
                 except UnicodeDecodeError:  # misread, it would name no file, and so prove that there is none
                     where = f"Hash/{archive}.txt in the keys folder"
                     raise FormatError(f"{where}: not UTF-8 text: save it again as UTF-8") from None
-                lists[archive] = sorted(game_path(line) for line in lines if line.strip() and line[0] != "#")
+                if SYNTHETIC_MARK in lines:
+                    self._synthetic.add(archive)
+                lists[archive] = sorted({game_path(line) for line in lines if line.strip()[:1] not in ("", "#")})
         return lists
+
+    def _fault(self, archive: str) -> str:
+        paths = self._stored_lists[archive]
+        if archive in self._synthetic:
+            return "it is the demo's, and names synthetic files"
+        if not paths:
+            return "it is empty"
+        if odd := next((path for path in paths if not _PATH.fullmatch(path)), None):
+            return f"it has a line that is not a whole path, {odd[:80]!r}"
+        first, last = _ENDS[self._game].get(archive, ("", ""))
+        if matching(paths, f"{first}*") and not matching(paths, f"{last}*"):
+            return f"it is cut short, since it names nothing under {last}"
+        for pattern in _COMPARED:
+            if homes(self._game, pattern)[0] == archive and self._described:
+                here = set(self._described.matching(pattern))
+                unlisted = here.difference(*(matching(other, pattern) for other in self._stored_lists.values()))
+                if len(unlisted) > max(10, len(here) / 2):
+                    return f"it lacks {len(unlisted):,} of the {len(here):,} files here that match {pattern}"
+        return ""
 
     def archive_key(self, archive: str) -> bytes:
         """The PEM text of an archive's public key."""
@@ -75,7 +119,7 @@ class Keys:
         return bytes.fromhex(digits)
 
     def place(self, key_file: str) -> str:
-        return f"{SPELLED_FOLDERS[self._game]}/Key/{key_file}"
+        return f"{traits(self._game).keys_folder}/Key/{key_file}"
 
     def _key(self, key_file: str, what: str) -> bytes:
         if (data := self._read(f"Key/{key_file}")) is None:
@@ -100,7 +144,7 @@ class Paramdex:
         from workbench.formats.paramdef import declared_type
 
         found: dict[str, dict[str, bytes]] = {}
-        for folder in (f"/{_PARAMDEX_FOLDERS[self._game]}/defs/", "/defs/", "/"):
+        for folder in (f"/{traits(self._game).paramdex_folder}/defs/", "/defs/", "/"):
             for path in self._files.matching(f"{folder}*.xml"):
                 if "/" not in (name := path.removeprefix(folder)):
                     with naming(f"the param definition {name}"):

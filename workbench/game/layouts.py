@@ -16,12 +16,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from workbench.base.bulk import collector_paused
+from workbench.base.games import traits
 from workbench.base.patterns import matcher
 from workbench.claims.evidence import remembered
-from workbench.errors import UsageError
-from workbench.formats import msb
+from workbench.errors import FormatError, UsageError
+from workbench.formats import binary, msb
 from workbench.game.columns import file_column, file_pattern, joined, objects, optional_integers, table, texts
-from workbench.game.install import Install
+from workbench.game.damage import PartlyDamaged
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -48,7 +49,7 @@ class Entries(NamedTuple):
         return table(self.labels | {block: objects(getattr(item, block) for item in self.items) for block in blocks})
 
 
-class Layouts(Install):
+class Layouts(PartlyDamaged):
     def env_boxes(self, map: str | None = None) -> pd.DataFrame:
         """One row per environment-map box, in stored order.
 
@@ -65,7 +66,7 @@ class Layouts(Install):
         specular_scale, point_light_scale, word_34  Elden Ring: the f32 at 0x24 and 0x28, and the s16 at 0x34
         ========================================= =====================================================================
         """
-        boxes, dialect = self._lighting(_pattern(map))[0], msb.DIALECTS[self.name]
+        boxes, dialect = self._lighting(_pattern(map), "boxes"), msb.DIALECTS[self.name]
         stored, type_data = boxes.decoded("record", dialect.region), boxes.decoded("type_data", dialect.box)
         sizes = [
             box.shape if is_box else _NO_SIZE
@@ -74,7 +75,7 @@ class Layouts(Install):
         width, depth, height = np.frombuffer(b"".join(sizes), "<f4").reshape(-1, 3).T
         columns = boxes.labels | {"group_word": type_data["group_word"]} | _placement(stored)
         columns |= {"width": width, "depth": depth, "height": height, "number": _numbers(boxes)}
-        if self.name == "elden-ring":
+        if traits(self.name).boxes_have_groups:
             overrides = type_data["group_word"] != -1
             columns["group"] = columns["number"].copy()
             columns["group"][overrides] = type_data["group_word"][overrides]
@@ -83,7 +84,7 @@ class Layouts(Install):
 
     def env_box_bytes(self, map: str | None = None) -> pd.DataFrame:
         """The stored bytes of each box's `record`, `shape`, `type_data` and `entity`, in the rows of `env_boxes`."""
-        return self._lighting(_pattern(map))[0].raw("record", "shape", "type_data", "entity")
+        return self._lighting(_pattern(map), "boxes").raw("record", "shape", "type_data", "entity")
 
     def env_points(self, map: str | None = None) -> pd.DataFrame:
         """One row per environment-map point: map, name, number, x, y, z, rotation_x, _y, _z and entity_id."""
@@ -104,7 +105,7 @@ class Layouts(Install):
         scene_byte_28, _29, _33                   Elden Ring only, signed
         ========================================= =====================================================================
         """
-        collisions, dialect = self._lighting(_pattern(map))[1], msb.DIALECTS[self.name]
+        collisions, dialect = self._lighting(_pattern(map), "collisions"), msb.DIALECTS[self.name]
         graphics = _fields(collisions.decoded("graphics", msb.GRAPHICS))
         scene = _fields(collisions.decoded("scene", dialect.scene))
         selectors = {f"selector_{index}": column for index, column in enumerate(scene.pop("selectors").T)}
@@ -115,7 +116,7 @@ class Layouts(Install):
 
     def collision_bytes(self, map: str | None = None) -> pd.DataFrame:
         """The stored bytes of each collision's `scene` block and `type_data`, in the rows of `collisions`."""
-        return self._lighting(_pattern(map))[1].raw("scene", "type_data")
+        return self._lighting(_pattern(map), "collisions").raw("scene", "type_data")
 
     def parts(self, map: str | None = None, *, model: str | None = None, with_draw_param: bool = False) -> pd.DataFrame:
         """One row per placed part, in stored order.
@@ -137,11 +138,21 @@ class Layouts(Install):
         return self._parts(_pattern(map), model, with_draw_param)
 
     @remembered
-    def _lighting(self, pattern: str) -> tuple[Entries, Entries]:
-        """Boxes and collisions come from one pass, since decompression is most of the cost."""
-        layouts = self._layouts(pattern, lambda layout: (layout.boxes(), layout.collisions()))
-        boxes, collisions = zip(*layouts.values(), strict=True)
-        return _entries(layouts, boxes), _entries(layouts, collisions)
+    def _lighting(self, pattern: str, table: str) -> Entries:
+        layouts = self._boxes_and_collisions(pattern)
+        sound = self._sound(pattern, {path: tables[table] for path, tables in layouts.items()})
+        for path in sound:
+            for error in (other for other in layouts[path].values() if isinstance(other, FormatError)):
+                self._note_damage(path, error)
+        return _entries(sound, list(sound.values()))
+
+    @remembered
+    def _boxes_and_collisions(self, pattern: str) -> dict[str, dict[str, Any]]:
+        """From one pass, since decompression is most of the cost."""
+        return self._layouts(
+            pattern,
+            lambda layout: {"boxes": binary.attempt(layout.boxes), "collisions": binary.attempt(layout.collisions)},
+        )
 
     @remembered
     def _points(self, pattern: str) -> Entries:
@@ -151,8 +162,8 @@ class Layouts(Install):
     @remembered
     @collector_paused()
     def _parts(self, pattern: str, model: str | None, with_draw_param: bool) -> pd.DataFrame:
-        if with_draw_param and self.name != "elden-ring":
-            raise UsageError("only Elden Ring's parts name a PartsDrawParam row")
+        if with_draw_param and not traits(self.name).parts_name_draw_params:
+            raise UsageError(f"{self.title}'s parts name no PartsDrawParam row")
         layouts = self._layouts(pattern, lambda layout: _chosen(layout.parts(), model, with_draw_param))
         dialect = msb.DIALECTS[self.name]
         each = list(layouts.values())

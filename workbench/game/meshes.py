@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
+from workbench.base.games import traits
 from workbench.claims.evidence import remembered
 from workbench.errors import UsageError, naming
 from workbench.formats.binder import Member, read_binder
@@ -21,10 +22,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_MATERIALS = {
-    "elden-ring": ("/material/allmaterial*.matbinbnd.dcx", ".matbin", read_matbin),
-    "sekiro": ("/mtd/allmaterial*.mtdbnd.dcx", ".mtd", read_mtd),
-}
+_MATERIAL_READERS = {".matbin": read_matbin, ".mtd": read_mtd}
 _MESH_COLUMNS = [
     *("path", "model", "mesh", "material", "definition", "textures", "bones", "bound_bones", "face_sets"),
     *("indices", "index_offset", "index_bytes", "index_sha256"),
@@ -66,7 +64,8 @@ class Models(Install):
         """
         import pandas as pd
 
-        binders, suffix, read = _MATERIALS[self.name]
+        binders, suffix = traits(self.name).materials
+        read = _MATERIAL_READERS[suffix]
         parsed = self.parse(binders, lambda data: _members(data, (pattern or "*") + suffix, read))
         rows = []
         for path, members in parsed.items():

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
+from workbench.base.games import traits
 from workbench.claims.evidence import remembered
 from workbench.errors import FormatError, MissingInput, UnsupportedFormat, UsageError, naming
 from workbench.formats import pixels
@@ -149,13 +150,17 @@ class Packages(Install):
 
     def _package_pattern(self, map: str | None, state: int | None, tier: str | None) -> str:
         stem = f"/map/*/{_full_name(map)}_envmap_{'??' if state is None else f'{int(state):02}'}"
-        return f"{stem}*.tpf.dcx" if self.name == "sekiro" else f"{stem}_{_tier_pattern(tier)}_??.tpfbnd.dcx"
+        return (
+            f"{stem}*.tpf.dcx"
+            if not traits(self.name).packages_have_tiers
+            else f"{stem}_{_tier_pattern(tier)}_??.tpfbnd.dcx"
+        )
 
     def _select(
         self, map: str, state: int, tier: str, wanted: Callable[[Entry], bool], what: str
     ) -> list[tuple[str, tuple[str, int | None, str], Texture]]:
         """Name, probe and texture of the wanted entries of one state's package, its first part first."""
-        if is_pattern(_full_name(map)) or state is None or (tier is None and self.name != "sekiro"):
+        if is_pattern(_full_name(map)) or state is None or (tier is None and traits(self.name).packages_have_tiers):
             raise UsageError("texels come from one package: name its map, state and tier, without patterns")
 
         def choose(data: bytes) -> list[tuple[str, tuple[str, int | None, str], Texture]]:

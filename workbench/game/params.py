@@ -4,6 +4,7 @@ from dataclasses import asdict
 from difflib import get_close_matches
 from typing import TYPE_CHECKING
 
+from workbench.base.games import traits
 from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput, UnsupportedFormat, naming
 from workbench.formats.binder import Binder, Member, read_binder
@@ -15,7 +16,6 @@ from workbench.game.install import Install
 if TYPE_CHECKING:
     import pandas as pd
 
-BINDERS = {"elden-ring": "/regulation.bin", "sekiro": "/param/gameparam/gameparam.parambnd.dcx"}
 _ALIASES = {"gparamrefsettingsparam": "gparamrefsettings", "assetgeometryparam": "assetenvironmentgeometryparam"}
 _FAR_MODEL = "_farmodel"
 
@@ -37,7 +37,7 @@ class Params(Install):
         members = self._param_members()
         if key not in members:
             near = "".join(f"; is {other} meant?" for other in get_close_matches(name, self.param_names(), 1))
-            raise MissingInput(f"{self.title}'s {BINDERS[self.name]} has no param {name}{near}", "params")
+            raise MissingInput(f"{self.title}'s {traits(self.name).params} has no param {name}{near}", "params")
         with naming(self._param_place(name)):
             return read_param(members[key].read())
 
@@ -61,12 +61,12 @@ class Params(Install):
 
     def regulation_version(self) -> int | None:
         """Elden Ring's regulation version, such as 11210015 for 1.12.1. None for Sekiro, which has none."""
-        version = self._param_binder().version if self.name == "elden-ring" else ""
+        version = self._param_binder().version if traits(self.name).has_regulation else ""
         return int(version) if version.isdecimal() else None
 
     @remembered
     def _param_binder(self) -> Binder:
-        (binder,) = self.parse(BINDERS[self.name], read_binder).values()
+        (binder,) = self.parse(traits(self.name).params, read_binder).values()
         return binder
 
     @remembered
@@ -75,7 +75,7 @@ class Params(Install):
 
     def _param_layout(self, name: str, supplied: bool) -> Layout:
         rows = self.param_rows(name)
-        built_in = BUILT_IN.values() if self.name == "elden-ring" and not supplied else ()
+        built_in = BUILT_IN.values() if traits(self.name).has_regulation and not supplied else ()
         layouts = [layout for layout in built_in if layout.type_name == rows.type_name]
         if not any(_fits(layout, rows) for layout in layouts):
             for file, data in self.definitions(rows.type_name).items():
@@ -96,7 +96,7 @@ class Params(Install):
         )
 
     def _param_place(self, name: str) -> str:
-        return name if _key(name).endswith(_FAR_MODEL) else f"{self._where(BINDERS[self.name])}: {name}"
+        return name if _key(name).endswith(_FAR_MODEL) else f"{self._where(traits(self.name).params)}: {name}"
 
 
 def _key(name: str) -> str:

@@ -9,11 +9,12 @@ import numpy as np
 from workbench.base.bulk import collector_paused
 from workbench.claims.evidence import remembered
 from workbench.errors import FormatError, UsageError, naming
+from workbench.formats import binary
 from workbench.formats.emevd import Script, read_script
 from workbench.formats.emevd_signatures import SIGNATURES, Signature
 from workbench.game.columns import texts
+from workbench.game.damage import PartlyDamaged
 from workbench.game.event_parameters import EventParameters, Start
-from workbench.game.install import Install
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +26,7 @@ _PLACE = {"script": "str", "event": "int64", "position": "int64"}
 Row = dict[str, Any]
 
 
-class Scripts(Install):
+class Scripts(PartlyDamaged):
     """`script` is a name such as "common" or "m11_01_00_00", a pattern, or None for every script."""
 
     @remembered
@@ -85,12 +86,18 @@ class Scripts(Install):
 
     @remembered
     def _scripts(self, script: str) -> dict[str, Script]:
-        parsed = self.parse(f"/event/{script}{_SUFFIX}", read_script)
-        return {path.removeprefix("/event/").removesuffix(_SUFFIX): one for path, one in parsed.items()}
+        parsed = self.parse(_path(script), read_script)
+        for path, one in parsed.items():
+            if one.damage:
+                self._note_damage(path, one.damage)
+        return {_name(path): one for path, one in parsed.items()}
 
     @remembered
     def _event_parameters(self, script: str) -> EventParameters:
-        return EventParameters(self.name, self._scripts(script))
+        sound = self._sound(
+            _path(script), {_path(name): one.damage or one for name, one in self._scripts(script).items()}
+        )
+        return EventParameters(self.name, {_name(path): one for path, one in sound.items()})
 
     def _signature(self, instruction: str) -> tuple[str, Signature]:
         known = SIGNATURES[self.name]
@@ -101,26 +108,50 @@ class Scripts(Install):
         raise UsageError(f"{self.title}'s {instruction} is not decoded; `instructions` has its bytes. Known: {choices}")
 
     def _sites(self, key: str, script: str | None) -> Iterator[tuple[Row, list[tuple[Start, Row]]]]:
-        calls = 0
-        for name, one in self._scripts(script or "*").items():
-            for row in one.find(*map(int, key.split(":"))):
+        asked, signature, calls = script or "*", SIGNATURES[self.name][key], 0
+        scripts = self._scripts(asked)
+        found = {_path(name): binary.attempt(_rows, one, key, signature) for name, one in scripts.items()}
+        for path, rows in self._sound(_path(asked), found).items():
+            name, one = _name(path), scripts[_name(path)]
+            for row in rows:
                 place = {"script": name, "event": one.event[row], "position": one.position[row]}
-                starts = self._decoded(name, row, SIGNATURES[self.name][key], script or "*")
+                starts = self._decoded(name, row, signature, asked)
                 calls += len(starts)
                 if calls > MAX_CALLS:
-                    where = f"{self.name}/event/{name}{_SUFFIX}"
-                    raise FormatError(f"{where}: expected at most {MAX_CALLS} calls of {key}, found more")
+                    raise FormatError(f"{self.name}{path}: expected at most {MAX_CALLS} calls of {key}, found more")
                 yield place | {"parameterised": row in one.bindings}, starts
 
     def _decoded(self, name: str, row: int, signature: Signature, asked: str) -> list[tuple[Start, Row]]:
         script = self._scripts(asked)[name]
+        if script.damage:  # any argument might be a parameter
+            raise FormatError(f"{self._where(_path(name))}: {script.damage}")
         if row in script.bindings:
             # Any script may start the events of a linked one, so all of them have to be read.
             starts = self._event_parameters(asked if _NEVER_LINKED.fullmatch(name) else "*").arguments(name, row)
         else:
             starts = [Start(tuple(script.arguments[row]))]
-        with naming(f"{self.name}/event/{name}{_SUFFIX}: event {script.event[row]}"):
+        with naming(f"{self.name}{_path(name)}: event {script.event[row]}"):
             return [(start, signature.decode(start.data)) for start in starts]
+
+
+def _path(script: str) -> str:
+    return f"/event/{script}{_SUFFIX}"
+
+
+def _name(path: str) -> str:
+    return path.removeprefix("/event/").removesuffix(_SUFFIX)
+
+
+def _rows(script: Script, key: str, signature: Signature) -> list[int]:
+    """Where a script has an instruction. Raises if its arguments there cannot be decoded."""
+    rows = script.find(*map(int, key.split(":")))
+    if rows and script.damage:
+        raise FormatError(str(script.damage))
+    for row in rows:
+        if len(script.arguments[row]) != signature.size:
+            with naming(f"event {script.event[row]}"):
+                signature.decode(script.arguments[row])
+    return rows
 
 
 def _agreed(starts: list[Row]) -> Row:

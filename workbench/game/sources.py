@@ -11,7 +11,7 @@ from typing import Protocol
 from workbench.base.patterns import matcher
 from workbench.claims.facts import Origin
 from workbench.errors import FormatError
-from workbench.formats.bhd5 import MAX_FILE_BYTES
+from workbench.formats import sizes
 
 
 def game_path(path: str) -> str:
@@ -32,6 +32,17 @@ def matching(names: Sequence[str], pattern: str) -> list[str]:
     start = literal_start(pattern)
     near = names[bisect_left(names, start) : bisect_left(names, start + "\U0010ffff")]
     return list(filter(matcher(pattern), near))
+
+
+def printable(name: str) -> str:
+    """A name from the disk as text that can be saved. Outside Windows it can be any bytes, such as Shift-JIS ones."""
+    return name.encode(errors="surrogateescape" if os.name == "posix" else "replace").decode(errors="backslashreplace")
+
+
+def refuse_placeholder(data: bytes) -> bytes:
+    if data.startswith(b"version https://git-lfs"):
+        raise FormatError("it is a Git LFS pointer, not the file: run `git lfs pull`, or download a release")
+    return data
 
 
 class Source(Protocol):
@@ -58,7 +69,7 @@ class Folder:
     """Loose files, found in any letter case. A subfolder is listed once, when it is first needed."""
 
     def __init__(self, root: Path, label: str, origin: Origin) -> None:
-        self.root, self.label, self.origin = root.resolve(), label, origin
+        self.root, self.label, self.origin = root.resolve(), printable(label), origin
         self._listings: dict[str, _Listing] = {}
 
     def matching(self, pattern: str) -> list[str]:
@@ -74,7 +85,7 @@ class Folder:
         files = self._listing(folder).files[name]
         if len(files) > 1:
             twins = " and ".join(sorted(Path(file).relative_to(self.root).as_posix() for file in files))
-            raise FormatError(f"{twins} differ only in letter case; remove one")
+            raise FormatError(f"{printable(twins)} differ only in letter case; remove one")
         if not os.path.isfile(files[0]):
             raise FormatError("cannot be read: it is not a file, or is a link that leads nowhere")
         return Path(files[0])
@@ -82,9 +93,10 @@ class Folder:
     def read(self, path: str) -> bytes:
         try:
             file = self.file(path)
-            if (size := file.stat().st_size) > MAX_FILE_BYTES:
-                raise FormatError(f"expected a file of at most {MAX_FILE_BYTES} bytes, found {size}")
-            return file.read_bytes()
+            sizes.require_within(file.stat().st_size, path)
+            return refuse_placeholder(file.read_bytes())
+        except MemoryError:
+            raise FormatError("cannot be read: there is not enough memory") from None
         except OSError as error:
             raise FormatError(f"cannot be read: {error.strerror}") from None
 
@@ -115,7 +127,8 @@ def _list_into(listing: _Listing, folder: Path, above: list[Path]) -> None:
         return
     with os.scandir(folder) as entries:
         for entry in entries:
+            name = printable(entry.name).lower()
             if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():
-                listing.folders.setdefault(entry.name.lower(), []).append((Path(entry.path), *above, real))
+                listing.folders.setdefault(name, []).append((Path(entry.path), *above, real))
             else:
-                listing.files.setdefault(entry.name.lower(), []).append(entry.path)
+                listing.files.setdefault(name, []).append(entry.path)

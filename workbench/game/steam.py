@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-APP_IDS = {"elden-ring": 1245620, "sekiro": 814380}
-_USUAL_FOLDERS = {"elden-ring": "ELDEN RING", "sekiro": "Sekiro"}
+from workbench.base.games import GAMES, traits
+
 _ROOTS_BELOW_HOME = (
     ".local/share/Steam",
     ".steam/steam",
@@ -34,9 +34,9 @@ def find_installs(roots: Iterable[Path] | None = None) -> list[SteamInstall]:
     found: dict[str, SteamInstall] = {}
     for root in steam_roots() if roots is None else roots:
         for library in _libraries(root):
-            for game in APP_IDS:
+            for game in GAMES:
                 manifest = _manifest(library / "steamapps", game)
-                folder = library / "steamapps" / "common" / manifest.get("installdir", _USUAL_FOLDERS[game])
+                folder = library / "steamapps" / "common" / manifest.get("installdir", traits(game).steam_folder)
                 if os.path.isdir(folder):
                     found.setdefault(os.path.realpath(folder), SteamInstall(game, folder, manifest.get("buildid")))
     return list(found.values())
@@ -83,7 +83,7 @@ def _libraries(root: Path) -> list[Path]:
 
 
 def _manifest(steamapps: Path, game: str) -> dict[str, str]:
-    return dict(reversed(_pairs(steamapps / f"appmanifest_{APP_IDS[game]}.acf")))
+    return dict(reversed(_pairs(steamapps / f"appmanifest_{traits(game).steam_id}.acf")))
 
 
 def _pairs(file: Path) -> list[tuple[str, str]]:

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from workbench.base.games import GAMES
 from workbench.claims import evidence
-from workbench.claims.needs import NEEDS
 from workbench.errors import FormatError, MissingInput
-from workbench.game import Game, open_game
+from workbench.game import Game, inputs, open_game
 
 if TYPE_CHECKING:
     from workbench.frames import Frames
@@ -86,7 +85,7 @@ class Data:
 
     @evidence.remembered
     def _lacks(self, game: str, need: str) -> str:
-        files, kind = self.games[game], NEEDS[need]
+        files = self.games[game]
         if need == "instructions":
             return "this needs a reading of shader instructions, which the workbench does not do"
         try:
@@ -94,10 +93,8 @@ class Data:
                 self.frames.of(game)
             elif need == "names":
                 files.listed("/map/mapstudio/*")
-            elif not files.sources:
-                return f"no {files.title} folder was given: pass --{game} DIR"
-            elif not any(files.present(pattern) for pattern in kind.patterns):
-                return f"{files.title}'s {kind.title} cannot be found: {kind.remedy}"
+            else:
+                inputs.require(files, need)
         except MissingInput as error:
             return str(error)
         except FormatError:

@@ -2,8 +2,7 @@
 
 from workbench.demo.world import World
 from workbench.demo.writers.emevd import EventDocument, ScriptDocument
-from workbench.demo.writers.param import RegulationDocument
-from workbench.formats.paramdef import Layout
+from workbench.demo.writers.param import RegulationDocument, Row
 
 FILES = {
     "sekiro": {"m11_00": (0, 20, 30, 100, 120), "m11_01": (0, 20, 100, 400, 700, 740), "m11_02": (0, 20)},
@@ -103,4 +102,4 @@ def _params(world: World) -> None:
         if cutscene:
             world.gparam("elden-ring", f"s{stem[1:]}_{cutscene:04}")
         for name in ("CutsceneGparamTimeParam", "CutsceneGparamWeatherParam"):
-            params.param(name, Layout(name, 8, ())).set(key(stem) + cutscene)
+            params.param(name, Row(name, 8)).set(key(stem) + cutscene)

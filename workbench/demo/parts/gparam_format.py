@@ -28,7 +28,7 @@ def plant(world: World) -> None:
             _lower_count(data, table_word=0x38, count_at=4)
         if world.breaks("gparam-format.extra-record-kind"):
             data[0x34] = 1  # one record in the room of two
-        world.files[game, "/param/drawparam/samples.gparam.dcx"] = bytes(data)
+        world.files[game, "/param/drawparam/mdlvw_samples.gparam.dcx"] = bytes(data)
     world.gparam("elden-ring", "m60_00_0000")
     world.gparam("elden-ring", "m10_00_0000").offset = 4.5 if world.breaks("gparam-format.axis-offset-word") else 6.5
     for name in ("m11_01_0000", "m11_01_0020"):

@@ -12,8 +12,7 @@ from workbench.demo.writers.binder import BinderDocument
 from workbench.demo.writers.executable import ExecutableDocument
 from workbench.demo.writers.flver import ModelDocument
 from workbench.demo.writers.frame import Event, FrameSketch
-from workbench.demo.writers.param import ParamDocument
-from workbench.formats.paramdef import Layout
+from workbench.demo.writers.param import ParamDocument, Row
 
 GAME, SKY_MAP, AREA, MOON = "sekiro", "m89_00_00_99", "m11_01_00_00", "o005900"
 # Each state's number, and the colour of its horizon. The first five follow the story.
@@ -120,9 +119,7 @@ def _area(world: World) -> None:
     if _breaks(world, "no-sky-in-area-maps"):
         layout.add_part("m900000_0000")
     for map in (AREA, SKY_MAP) if _breaks(world, "farmodel-param") else (AREA,):
-        rows = world.files[GAME, f"/map/{map}/{map}_farmodel.param.dcx"] = ParamDocument(
-            Layout("FAR_MODEL_PARAM_ST", 8, ())
-        )
+        rows = world.files[GAME, f"/map/{map}/{map}_farmodel.param.dcx"] = ParamDocument(Row("FAR_MODEL_PARAM_ST", 8))
         for id in (1, 2):
             rows.set(id)[:] = struct.pack("<2i", 10 * id, 300)
 

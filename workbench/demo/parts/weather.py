@@ -6,8 +6,7 @@ from workbench.demo.parts import file_selection
 from workbench.demo.parts.file_selection import event, regulation
 from workbench.demo.world import World
 from workbench.demo.writers.msb import Layout
-from workbench.demo.writers.param import ParamDocument
-from workbench.formats.param_layouts import BUILT_IN
+from workbench.demo.writers.param import ROWS, ParamDocument
 
 GAME = "elden-ring"
 WEATHERS = {0: 0, 1: 1, 20: 20, 21: 20, 30: 30, 99: 99}  # each one's GparamId
@@ -92,7 +91,7 @@ def _sky_assets(world: World) -> None:
     sky = _place(world, "m60_00_00_99", "AEG096_010", "AEG096_102", "AEG094_104", "AEG094_000", "AEG299_001")
     _place(world, "m10_00_00_99", "AEG096_603")
     unlisted = (FLAT_SKY, CLEAR_SKY) if world.breaks("weather.replace-rows") else (FLAT_SKY,)
-    rows = Replacements(BUILT_IN["WeatherAssetReplaceParam"], 2, sky=sky, unlisted=unlisted)
+    rows = Replacements(ROWS["WeatherAssetReplaceParam"], 2, sky=sky, unlisted=unlisted)
     regulation(world).params["WeatherAssetReplaceParam"] = rows
     if world.breaks("weather.sky-map-extras"):
         rows.show(SKY_MAP, 1, [299001], limit=1)

@@ -7,9 +7,14 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from workbench.base.locations import write_whole
-from workbench.game.keys import ARCHIVES, EXPANSION, SPELLED_FOLDERS, homes, spelled
-from workbench.game.sources import Folder
 
+# Spelled here, apart from the reader's tables, so that a mistake in either shows.
+_KEYS_FOLDERS = {"elden-ring": "EldenRing_PC", "sekiro": "Sekiro_PC"}
+_HOMES = {  # by top folder, with "" for every other one
+    "elden-ring": {"": "data0", "asset": "data1", "map": "data2", "chr": "data3"},
+    "sekiro": {"": "data1", "parts": "data2", "action": "data3", "chr": "data3", "obj": "data4", "map": "data5"},
+}
+_EXPANSIONS = {"elden-ring": ("dlc",), "sekiro": ()}
 _EXPANSION_AREAS = ("m20", "m21", "m22", "m25", "m28", "m40", "m41", "m42", "m43", "m61")
 _SALT = b"SYNTHETIC"
 
@@ -52,24 +57,36 @@ def pack(loose_folder: Path, out_folder: Path, game: str, keys_folder: Path, *, 
 
     The indexes name the folder's files and no others, so the packed copy of a partial folder is a complete game.
     """
-    loose = Folder(loose_folder, "loose", "real")
-    members: dict[str, list[str]] = {name: [] for name in ARCHIVES[game]}
-    for path in loose.matching("/*"):
-        if archives := homes(game, path):
-            of_expansion = EXPANSION in archives and any(f"/{area}" in path for area in _EXPANSION_AREAS)
-            members[EXPANSION if of_expansion else archives[0]].append(path)
-        else:
-            write_whole(out_folder / loose.file(path).relative_to(loose.root), loose.read(path))
+    files = {
+        "/" + file.relative_to(loose_folder).as_posix().lower(): file
+        for file in sorted(loose_folder.rglob("*"))
+        if file.is_file()
+    }
+    members = by_archive(game, files)
+    for path in set(files).difference(*members.values()):
+        write_whole(out_folder / files[path].relative_to(loose_folder), files[path].read_bytes())
     for name, paths in members.items():
-        if paths or name != EXPANSION:
-            write_archive(out_folder, game, name, ((path, loose.read(path)) for path in paths), keys_folder)
+        if paths or name not in _EXPANSIONS[game]:
+            write_archive(out_folder, game, name, ((path, files[path].read_bytes()) for path in paths), keys_folder)
     if path_lists:
         write_path_lists(keys_folder, game, members)
 
 
+def by_archive(game: str, paths: Iterable[str]) -> dict[str, list[str]]:
+    """The paths that each archive would hold, without those that a game keeps loose."""
+    homes = _HOMES[game]
+    members: dict[str, list[str]] = {name: [] for name in (*homes.values(), *_EXPANSIONS[game])}
+    for path in sorted(paths):
+        top, _, rest = path[1:].partition("/")
+        if rest and top not in ("sd", "movie") and not path.endswith(".heights.npz"):
+            is_added = _EXPANSIONS[game] and top in homes and any(f"/{area}" in path for area in _EXPANSION_AREAS)
+            members[_EXPANSIONS[game][0] if is_added else homes.get(top, homes[""])].append(path)
+    return members
+
+
 def write_path_lists(keys_folder: Path, game: str, members: Mapping[str, Iterable[str]]) -> None:
     for name, paths in members.items():
-        write_whole(keys_folder / SPELLED_FOLDERS[game] / "Hash" / f"{spelled(name)}.txt", "\n".join(paths))
+        write_whole(keys_folder / _KEYS_FOLDERS[game] / "Hash" / f"{_spelled(name)}.txt", "\n".join(paths))
 
 
 def write_archive(
@@ -87,10 +104,14 @@ def write_archive(
     index = _index(game, entries)
     if keys_folder:
         key = ToyKey(f"{game} {name}")
-        write_whole(keys_folder / SPELLED_FOLDERS[game] / "Key" / f"{spelled(name)}.pem", key.pem())
+        write_whole(keys_folder / _KEYS_FOLDERS[game] / "Key" / f"{_spelled(name)}.pem", key.pem())
         index = key.wrap(index)
-    write_whole(folder / f"{spelled(name)}.bhd", index)
-    write_whole(folder / f"{spelled(name)}.bdt", bytes(body))
+    write_whole(folder / f"{_spelled(name)}.bhd", index)
+    write_whole(folder / f"{_spelled(name)}.bdt", bytes(body))
+
+
+def _spelled(archive: str) -> str:
+    return archive.upper().replace("DATA", "Data")
 
 
 def _hash(game: str, path: str) -> int:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 @dataclass
 class ExecutableDocument:
-    """Share it with `world.document(game, EXECUTABLES[game], ExecutableDocument)`."""
+    """Share it with `world.document(game, traits(game).executable, ExecutableDocument)`."""
 
     pieces: list[bytes] = field(default_factory=list)
 
