@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from in_process import demo_variant, run_analysis
+from in_process import demo_variant, helpers_of, run_analysis
 
 import workbench as wb
 from workbench.base.games import traits
+from workbench.claims import evidence
+from workbench.claims.facts import Assumption
 from workbench.demo.writers import light_table
 from workbench.errors import MissingInput
 from workbench.frames import light_tables as tables
@@ -48,6 +50,12 @@ def verdicts(corpus, frames):
     games = {game: str(corpus / game) for game in ("elden-ring", "sekiro")}
     given = Given(games, frames=[str(frames)], keys=str(corpus / "path-lists"))
     return run_analysis("light-sets", Data(select_data(given=given)))
+
+
+def blamed(results):
+    """The reasons of the refutations and errors, but for the one that the real files give without a frame."""
+    del results["gate-candidates", "sekiro"]
+    return {key: found["reason"] for key, found in results.items() if found["verdict"] in ("refuted", "error")}
 
 
 @pytest.mark.parametrize("name", ["sekiro", "elden_ring"])
@@ -99,7 +107,7 @@ def test_black_rows_and_arbitrary_bits_make_no_set_live(demo):
 
 
 def test_cutting_the_table_to_its_declared_size_loses_the_player(demo):
-    table, hour = tables.capture(demo.frames.of("sekiro")[0])
+    table, hour = tables.captured_table(demo.frames.of("sekiro")[0]), 18
     sets = lights.candidates(demo.games["sekiro"])
     assert 100 in set(lights.join(table, sets, hour).value_id.dropna())
     assert set(lights.join(table[:2], sets, hour).value_id) == {0}
@@ -132,8 +140,8 @@ def test_the_camera_is_read_from_either_side_of_the_matrix(tmp_path):
     transposed = frame.value(1, "FC_MatrixInvView").T
     sketch.events[0].constants("b8", "cbSceneParam", {"FC_MatrixInvView": (128, transposed)})
     for each in (frame, wb.open_frame(sketch.write(tmp_path / "columns"))):
-        axes = tables.camera_axes(each)
-        assert tables.bearings(axes[2:], axes).iloc[0].tolist() == pytest.approx([-10, 70, 0, 0, 0], abs=1e-4)
+        forward = helpers_of("light-sets").camera_axes(each)[2]
+        assert [model.elevation(forward), model.azimuth(forward)] == pytest.approx([-10, 70], abs=1e-4)
 
 
 def test_what_is_missing_is_named(demo, tmp_path):
@@ -144,7 +152,7 @@ def test_what_is_missing_is_named(demo, tmp_path):
     sketch = light_table.sun_frame("sekiro", "m11_01_00_00", 18, bytes(576))
     del sketch.manifest["hour"]
     with pytest.raises(MissingInput, match="has no hour: note it with `export-frame --hour`"):
-        tables.capture(wb.open_frame(sketch.write(tmp_path)))
+        helpers_of("light-sets").hour_of(wb.open_frame(sketch.write(tmp_path)), demo.games["sekiro"])
 
 
 def test_the_notebook_finds_the_published_sources_in_the_real_files(corpus, sekiro, elden_ring, tmp_path):
@@ -155,12 +163,12 @@ def test_the_notebook_finds_the_published_sources_in_the_real_files(corpus, seki
     light_table.sun_frame("elden-ring", "m10_00_00_00", 8.1295, table).write(tmp_path / "gate")
     results = {name: result for (name, _), result in verdicts(corpus, tmp_path).items()}
     held = "colour-transfer colour-rows direction-transfer hemisphere gate-two-sets sekiro-block-sets wrapped-vec1"
-    for name in f"{held} player-set player-vec3 elden-sets sharpness fitted-hour".split():
+    for name in f"{held} shared-directions player-set player-vec3 elden-sets sharpness fitted-hour".split():
         assert (results[name]["verdict"], results[name]["confidence"]) == ("holds", None), results[name]["reason"]
     found = {(name, f["name"]): f["found"] for name, result in results.items() for f in result["figures"]}
-    assert found["sekiro-block-sets", "sets that their block's file gives"] == [0, 1, 2]
+    assert len(found["gate-two-sets", "sources of set 0"]) == 5
     assert found["player-set", "rows matched"] == [9]
-    assert found["elden-sets", "set 3"] == ["m10_00_0000 ID 100", "m10_00_0000 ID 1100"]
+    assert found["elden-sets", "rows of sets 0 and 3"][1] >= 7
     assert found["fitted-hour", "latest axis time"] == pytest.approx(1.6295, abs=5e-5)
 
 
@@ -180,8 +188,7 @@ def test_a_sound_frame_of_another_scene_refutes_nothing(corpus, sekiro, elden_ri
             "declared bytes only": table_of(game, here)[: 2 * traits(game.name).light_set_bytes],
         }[scene]
         light_table.sun_frame(game.name, map, hour, table, 40).write(tmp_path / game.name)
-    results = verdicts(corpus, tmp_path)
-    assert {key: found["reason"] for key, found in results.items() if found["verdict"] in ("refuted", "error")} == {}
+    assert blamed(verdicts(corpus, tmp_path)) == {}
 
 
 def test_sets_from_other_maps_and_from_layers_refute_nothing(corpus, sekiro, tmp_path):
@@ -193,8 +200,7 @@ def test_sets_from_other_maps_and_from_layers_refute_nothing(corpus, sekiro, tmp
         rows = dict(zip(model.ROWS, np.nan_to_num(np.where(np.isnan(own), beneath, own)).tolist(), strict=True))
         sets.append(rows | {name: rows[name][:3] for name in ("Mean", "Slope")})
     light_table.sun_frame("sekiro", "", 18, table_of(sekiro, sets), 40).write(tmp_path / "elsewhere")
-    results = verdicts(corpus, tmp_path)
-    assert {key: found["reason"] for key, found in results.items() if found["verdict"] in ("refuted", "error")} == {}
+    assert blamed(verdicts(corpus, tmp_path)) == {}
 
 
 def test_one_explained_frame_among_many_does_not_make_a_claim_hold(demo, tmp_path):
@@ -204,4 +210,44 @@ def test_one_explained_frame_among_many_does_not_make_a_claim_hold(demo, tmp_pat
     for yaw in (250, 10, 40):
         light_table.sun_frame("sekiro", "m11_01_00_00", 18, table_of(game, sets), yaw).write(tmp_path / str(yaw))
     results = run_analysis("light-sets", Data(replace(demo.dataset, frames=[str(tmp_path)])))
-    assert "some reading explains most cases" in results["player-vec3", "sekiro"]["reason"]
+    assert "cannot be decided on 2 of 3 cases" in results["player-vec3", "sekiro"]["reason"]
+
+
+def with_frames(demo, folder, only):
+    (result,) = run_analysis("light-sets", Data(replace(demo.dataset, frames=[str(folder)])), only=only).values()
+    return result
+
+
+def test_an_evening_frame_of_sekiro_needs_no_hour(demo, tmp_path):
+    game = demo.games["sekiro"]
+    for hour, verdict in [(18, "holds"), (12, "not-run")]:
+        sketch = light_table.sun_frame("sekiro", "m11_01_00_00", hour, table_of(game, scalar_sets(game, CASTLE, hour)))
+        del sketch.manifest["hour"]
+        result = with_frames(demo, sketch.write(tmp_path / str(hour)), "sekiro-block-sets")
+        assert (result["verdict"], bool(result["assumed"])) == (verdict, hour == 18)
+
+
+@pytest.mark.parametrize("claim", ["colour-transfer", "direction-transfer", "player-vec3"])
+def test_an_unusable_frame_is_not_replaced_by_the_printed_values(demo, tmp_path, claim):
+    sketch = light_table.sun_frame("sekiro", "m11_01_00_00", 18, bytes(576))
+    del sketch.manifest["hour"]
+    assert with_frames(demo, sketch.write(tmp_path), claim)["verdict"] == "not-run"
+
+
+def test_a_forward_program_may_name_its_first_direction_as_the_dome_does(tmp_path):
+    sketch = light_table.sun_frame("sekiro", "m11_01_00_00", 18, bytes(576))
+    sketch.draw(12, "M[Dome]_Fwd").constants("b5", "cbLight", {"FC_DirLightVec_0": (0, [0.0, 1, 0, 1])}, size=288)
+    sets = helpers_of("light-sets").forward_sets(wb.open_frame(sketch.write(tmp_path)))
+    assert sets[:, 0].tolist() == [[0, 1, 0, 1]]
+
+
+def test_only_a_blend_that_the_pages_do_not_vouch_for_is_assumed(sekiro, elden_ring):
+    def assumes(sets):
+        with evidence.recording() as facts:
+            sets.rows(8.1295)
+        return any(isinstance(fact, Assumption) for fact in facts)
+
+    stormveil = lights.candidates(elden_ring, "m10_00_*")
+    assert assumes(stormveil)
+    assert not assumes(stormveil.for_rows(["Vec_0", "Col_0"]))
+    assert not assumes(lights.candidates(sekiro, "m11_01_*"))

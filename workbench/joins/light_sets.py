@@ -5,7 +5,7 @@ A *candidate* is one file's light set at one value ID. Many candidates share the
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,9 +13,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from workbench.base.games import traits
-from workbench.claims.evidence import remembered
+from workbench.claims.evidence import assume, remembered
 from workbench.errors import MissingInput
-from workbench.frames.light_tables import Capture
 from workbench.game import Game, timelines
 from workbench.models import light_sets as model
 from workbench.models import time_of_day
@@ -45,10 +44,15 @@ class Candidates:
         return (self.labels.file + " ID " + self.labels.value_id.astype(str)).to_numpy(str)
 
     def stored(self, hours: ArrayLike, reading: str = "published") -> np.ndarray:
-        """Values at clock hours, by candidate, hour (unless it is one number), `FIELDS` and component."""
-        found = time_of_day.evaluate(self.keys, hours, self.game, reading).values
-        stored = np.full((len(self.labels), found.shape[1], len(model.FIELDS), 4), np.nan, np.float32)
-        stored[self.owners, :, self.fields] = found
+        """Values at clock hours, by candidate, hour (unless it is one number), `FIELDS` and component.
+
+        A blend that the pages do not vouch for is recorded as an assumption. `for_rows` leaves out needless fields.
+        """
+        found = time_of_day.evaluate(self.keys, hours, self.game, reading)
+        if found.assumed.any():
+            assume("A light set's colours blend in a straight line between their keys, which are in order.")
+        stored = np.full((len(self.labels), found.values.shape[1], len(model.FIELDS), 4), np.nan, np.float32)
+        stored[self.owners, :, self.fields] = found.values
         return stored if np.ndim(hours) else stored[:, 0]
 
     def rows(self, hours: ArrayLike, reading: str = "published", **transfers: str) -> np.ndarray:
@@ -65,7 +69,16 @@ class Candidates:
         owners = (chosen.cumsum() - 1)[self.owners[kept]]
         return Candidates(self.game, self.labels[chosen].reset_index(drop=True), keys, owners, self.fields[kept])
 
+    def of_fields(self, fields: Sequence[int]) -> Candidates:
+        """The same candidates with only these of `FIELDS`."""
+        return self.where(np.ones(len(self.labels), bool), fields)
+
+    def for_rows(self, rows: Sequence[str]) -> Candidates:
+        """The same candidates with only the fields that these of `ROWS` are made from."""
+        return self.of_fields([field for row in rows for field in model.FIELDS_OF_ROW[row]])
+
     def one(self, file: str, value_id: int = 0) -> Candidates:
+        """The candidate of one file and value ID. Raises `MissingInput` if there is none."""
         chosen = (self.labels.file == file.lower()) & (self.labels.value_id == value_id)
         if not chosen.any():
             reason = f"{file} has no light set with value ID {value_id} here: give a folder that holds it"
@@ -75,27 +88,34 @@ class Candidates:
 
 @remembered
 def candidates(game: Game, *names: str) -> Candidates:
-    """The light sets of the draw-parameter files with these names or `*` patterns; of every file if none is given."""
+    """The light sets of some draw-parameter files.
+
+    Parameters
+    ----------
+    game
+        An opened game.
+    *names
+        Files' names or `*` patterns. With none, every file is read.
+    """
     chosen = names or (None,)
     values = pd.concat([timelines.select(game.gparams(name), model.GROUP, model.FIELDS, None) for name in chosen])
     if values.empty:
         reason = f"no light set is stored in {' or '.join(names) or 'these draw parameters'}: give the game's folder"
         raise MissingInput(reason, "draw-parameters")
     files = pd.concat([game.gparam_files(name) for name in chosen])
-    fields, keys = timelines.gather(values, files, game.name, {})
+    blended = model.SEEN_BLENDED if traits(game.name).interpolate_flags else model.FIELDS[4:]
+    fields, keys = timelines.gather(values, files, game.name, dict.fromkeys(blended, "float"))
     by_candidate = fields.groupby(["file", "value_id"], observed=True)
     labels = by_candidate.axis_offset.first().reset_index().astype({"file": str})
     positions = pd.Index(model.FIELDS).get_indexer(fields.field)
     return Candidates(game.name, labels, keys, by_candidate.ngroup().to_numpy(), positions)
 
 
-def agreement(
-    table: np.ndarray, predicted: np.ndarray, tolerance: float, lanes: Sequence[int] | None = None
-) -> np.ndarray:
-    """By set, candidate and row, whether they agree. By default w counts only in a colour."""
+def agreement(table: np.ndarray, predicted: np.ndarray, tolerance: float) -> np.ndarray:
+    """By set, candidate and row, whether they agree. Only in a colour does w count."""
     hits = np.empty((len(model.ROWS), len(predicted), len(table)), bool)
     for row, name in enumerate(model.ROWS):
-        compared = list(lanes or range(4 if name.startswith(("Col", "Spc")) else 3))
+        compared = list(range(4 if name.startswith(("Col", "Spc")) else 3))
         # Files repeat one another, so each distinct value is compared once, and one lane weeds out most pairs.
         packed = np.ascontiguousarray(predicted[:, row]).view("V16").ravel()
         _, first, copies = np.unique(packed, return_index=True, return_inverse=True)
@@ -146,77 +166,9 @@ def join(table: np.ndarray, sets: Candidates, hour: float, tolerance: float | No
     )
 
 
-def directions(sets: Candidates, hour: float) -> pd.DataFrame:
-    """One row per direction that the candidates store, with its elevation and azimuth in degrees."""
-    vectors = sets.rows(hour)[:, :4]
-    owner, light = np.nonzero(~np.isnan(vectors[..., 0]))
-    found = sets.labels[["file", "value_id"]].iloc[owner].reset_index(drop=True)
-    angles = {"elevation": model.elevation(vectors[owner, light]), "azimuth": model.azimuth(vectors[owner, light])}
-    return found.assign(row=np.array(model.ROWS)[light], **angles)
-
-
-def explain(
-    found: Capture,
-    sets: Candidates,
-    known_by: Sequence[str],
-    rows: Sequence[str],
-    readings: Mapping[str, Callable[[Candidates, float], np.ndarray]],
-    *,
-    lanes: Sequence[int] | None = None,
-    tolerance: float | None = None,
-) -> pd.DataFrame:
-    """For each set that its `known_by` rows identify, whether each reading gives `rows` from one of those candidates.
-
-    A reading predicts rows as `Candidates.rows` does. `lanes` and `tolerance` replace the usual ones, for `rows` only.
-    """
-    usual, known, wanted = traits(sets.game).light_tolerance, model.row_numbers(*known_by), model.row_numbers(*rows)
-    identified = np.asarray(agreement(found.table, sets.rows(found.hour), usual)[..., known].all(axis=-1))
-    identified &= informative(found.table[:, known], usual).all(axis=-1, keepdims=True)
-    entries, involved = np.flatnonzero(identified.any(axis=1)), identified.any(axis=0)
-    table, sets, identified = found.table[entries], sets.where(involved), identified[entries][:, involved]
-    explains = {}
-    for name, read in readings.items():
-        hits = agreement(table, read(sets, found.hour), usual if tolerance is None else tolerance, lanes)
-        explains[name] = (identified & hits[..., wanted].all(axis=-1)).any(axis=1)
-    return pd.DataFrame(explains, pd.Index(entries, name="set"))
-
-
-def sources(found: Capture, sets: Candidates, rows_by_set: Mapping[int, Sequence[str]]) -> pd.DataFrame:
-    """For some sets: whether each named row is `stored` by some candidate, and the `sources` that give them all."""
-    hits = agreement(found.table, sets.rows(found.hour), traits(sets.game).light_tolerance)
-    named = {
-        entry: hits[entry][:, model.row_numbers(*rows)] for entry, rows in rows_by_set.items() if entry < len(hits)
-    }
-    stored = np.array([each.any(axis=0).all() for each in named.values()], bool)
-    names = [sets.names[each.all(axis=1)].tolist() for each in named.values()]
-    return pd.DataFrame({"stored": stored, "sources": names}, pd.Index(list(named), name="set"))
-
-
-def may_be_layered(
-    sets: Candidates, found: Capture, entry: int, rows: Sequence[str], lanes: Sequence[int] | None = None
-) -> bool:
-    """Whether some candidate stores a few of these rows of one set, and gives all of them that it stores.
-
-    The game fills what a file leaves out from the files beneath it, so such a set contradicts no formula.
-    """
-    wanted, predicted = model.row_numbers(*rows), sets.rows(found.hour)
-    hits = agreement(found.table[entry : entry + 1], predicted, traits(sets.game).light_tolerance, lanes)[0][:, wanted]
-    unstored = np.isnan(predicted[:, wanted, lanes[0] if lanes else 0])
-    return bool(((hits | unstored).all(axis=1) & hits.any(axis=1)).any())
-
-
-def scores(found: Mapping[str, Capture], sets: Candidates, entry: int) -> pd.DataFrame:
-    """By frame and candidate, how many of one set's twelve direction and colour rows agree, black ones included."""
-    tables = []
-    for frame, (table, hour) in found.items():
-        hits = agreement(table[entry : entry + 1], sets.rows(hour), traits(sets.game).light_tolerance)
-        tables.append(sets.labels[["file", "value_id"]].assign(frame=frame, rows=hits[..., :12].sum(axis=(0, 2))))
-    return pd.concat(tables, ignore_index=True)
-
-
 def sun_errors(found: np.ndarray, sets: Candidates, hours: ArrayLike, reading: str = "published") -> np.ndarray:
     """By candidate and hour, the largest difference from one captured set in the sun's direction and colour."""
-    stored = sets.where(np.ones(len(sets.labels), bool), _SUN).stored(hours, reading)
+    stored = sets.of_fields(_SUN).stored(hours, reading)
     direction = model.DIRECTIONS["published"](stored[..., _SUN[0], :]) - found[_SUN[0], :3]
     colour = model.COLOURS["published"](stored[..., _SUN[1], :]) - found[_SUN[1]]
     return np.abs(np.concatenate([direction, colour], axis=-1)).max(axis=-1).astype(np.float64)

@@ -27,6 +27,10 @@ FIELDS = (
     *(f"Directional Light {light.format(kind)}" for kind in ("Angle", "DiffColor", "SpecColor") for light in _LIGHTS),
     *(f"Directional Light {name}" for name in ("Hemi Color Up", "Hemi Color Down", "Sharpness0", "Sharpness1")),
 )  # the first twelve are in the order of their rows
+FIELDS_OF_ROW = {row: [number] for number, row in enumerate(LIGHT_ROWS)}
+FIELDS_OF_ROW |= {"Vec_0": [0, 14], "Vec_1": [1, 15], "Mean": [12, 13], "Slope": [12, 13]}
+# Sekiro blends every float. Elden Ring has a flag for each field, and only these were seen between keys.
+SEEN_BLENDED = tuple(FIELDS[number] for number in (4, 5, 7, 8, 9, 11, 14, 15))
 _MEAN_AT, _SLOPE_AT = [204, 220, 236], [196, 212, 228]
 
 Transfer = Callable[[np.ndarray], np.ndarray]

@@ -18,8 +18,8 @@ def plant(world: World) -> None:
     _elden_ring(world)
 
 
-def _breaks(world: World, *names: str) -> bool:
-    return world.breaks(*(f"light-sets.{name}" for name in names))
+def _breaks(world: World, name: str) -> bool:
+    return world.breaks(f"light-sets.{name}")
 
 
 def _radians(keys: dict[Any, tuple[int, int]]) -> dict[float, Any]:
@@ -53,10 +53,17 @@ def _player(fields: dict[str, Any], strength: float) -> dict[str, Any]:
 
 
 def _sekiro(world: World) -> None:
-    dusk = tuple(channel**2 for channel in DUSK) if _breaks(world, "printed-sun") else DUSK
+    dusk = (1.0, 0.6, 0.35) if _breaks(world, "printed-sun") else DUSK
     blocks = {"m11_00_0000": _castle(2, 0.1, dusk), "m11_01_0000": _castle(1.25, 0.2), "m11_02_0000": _castle(1.5, 0.3)}
     players = {100: _player(_castle(2.5, 0.4), 0.5), 110: _castle(3, 0.5), 120: _player(_castle(3.5, 0.6), 0.25)}
-    for name, fields in (blocks | {"m11_01_0020": blocks["m11_00_0000"]}).items():
+    twin = _castle(2.25 if _breaks(world, "printed-colour") else 2, 0.1, dusk)
+    if _breaks(world, "block-twins"):
+        twin["Angle1"] = _radians({0: (-60, 60), 12: (-40, -80)})
+    if _breaks(world, "unstored-angles"):
+        blocks["m11_02_0000"]["LocalLight Angle2"] = {0: (-1.5, 0.25)}
+    if _breaks(world, "gate-candidates"):
+        _store(world, "sekiro", "m11_01_0700", {0: twin})
+    for name, fields in (blocks | {"m11_01_0020": twin}).items():
         _store(world, "sekiro", name, {0: fields, **(players if name.startswith("m11_01") else {})})
     for number, yaw in enumerate((250.0, 35.0)):
         sets = [light_rows(fields, 18) for fields in (*blocks.values(), players[100])]
@@ -73,19 +80,23 @@ def _sekiro(world: World) -> None:
 
 
 def _spoil_castle(world: World, sets: list[Rows], third: Fields) -> None:
-    """Wrong transfers go in further sets, copied from the third block's. Mixed sources go in the sets themselves."""
-    true, colour = sets[2], third["DiffColor0"][18]
-    wrong: dict[str, Rows] = {
-        "colour-transfer": {"Col_0": [channel * colour[3] for channel in colour]},
-        "colour-rows": {row: [*true[row][:3], math.sqrt(true[row][3])] for row in ("Spc_0", "Spc_1")},
-        "direction-transfer": {row: [-lane for lane in true[row]] for row in ("Vec_0", "Vec_1")},
-        "hemisphere": {"Slope": [-lane for lane in true["Slope"]]},
-        "wrapped-vec1": {"Vec_1": [*towards(third["Angle1"][12]), 0.12]},
+    """Each variant changes only the rows that its claim is about, in one set."""
+    true, (*rgb, weight) = sets[2], third["DiffColor0"][18]
+    colours = ("Col_0", "Col_1", "Spc_0", "Spc_1")
+    wrong: dict[str, tuple[int, Rows]] = {
+        "colour-transfer": (2, {"Col_0": [*(channel * weight for channel in rgb), weight**2]}),
+        "colour-rows": (2, {row: [*true[row][:3], math.sqrt(true[row][3])] for row in colours}),
+        "direction-transfer": (2, {row: [-lane for lane in true[row]] for row in ("Vec_0", "Vec_1")}),
+        "hemisphere": (2, {"Slope": [-lane for lane in true["Slope"]]}),
+        "wrapped-vec1": (2, {"Vec_1": [*towards(third["Angle1"][12]), 0.12]}),
+        "shared-directions": (2, {"Vec_2": turned(true["Vec_2"], 90)}),
+        "gate-two-sets": (1, {"Spc_1": sets[0]["Spc_1"]}),
+        "sekiro-block-sets": (2, {"Spc_1": sets[0]["Spc_1"]}),
+        "player-set": (3, {"Spc_1": sets[0]["Spc_1"]}),
     }
-    sets += [true | rows for name, rows in wrong.items() if _breaks(world, name)]
-    for name, entry in (("gate-two-sets", 1), ("sekiro-block-sets", 2), ("player-set", 3)):
+    for name, (entry, rows) in wrong.items():
         if _breaks(world, name):
-            sets[entry] = sets[entry] | {"Spc_1": sets[0]["Spc_1"]}
+            sets[entry] |= rows
 
 
 def _stormveil(fill: float) -> dict[str, Any]:
@@ -105,11 +116,15 @@ def _stormveil(fill: float) -> dict[str, Any]:
 
 def _elden_ring(world: World) -> None:
     land, player = _stormveil(0.1), _stormveil(0.25)
-    _store(world, "elden-ring", "m10_00_0000", {0: land, 100: player, 1000: land, 1100: player})
-    _store(world, "elden-ring", "m10_00_0100", {0: _stormveil(0.4) | {"Angle0": _radians({0: (-30, 0)})}})
+    copy = _stormveil(0.15) if _breaks(world, "elden-twins") else land
+    _store(world, "elden-ring", "m10_00_0000", {0: land, 100: player, 1000: copy, 1100: player})
+    indoors = _stormveil(0.4)
+    if not _breaks(world, "elden-candidates"):
+        indoors["Angle0"] = _radians({0: (-65 if _breaks(world, "elden-printed-direction") else -30, 0)})
+    _store(world, "elden-ring", "m10_00_0100", {0: indoors})
     world.gparam("elden-ring", "m00_00_0000")
     for number, (hour, yaw) in enumerate([(8.12, 80.0), (15.3, 200.0)]):
-        time = hour if number and _breaks(world, "fitted-hour") else hour - 6.5
+        time = hour if not number and _breaks(world, "fitted-hour") else hour - 6.5
         fog = towards((-0.5, 2))
         first, last = light_rows(land, time), light_rows(player, time)
         last |= {row: [*turned(towards((pitch, 0)), yaw), 0.1] for row, pitch in (("Vec_1", -1.1), ("Vec_3", -0.1))}
@@ -119,6 +134,8 @@ def _elden_ring(world: World) -> None:
         if _breaks(world, "sharpness"):
             first["Vec_0"][3], first["Vec_1"][3] = first["Vec_1"][3], first["Vec_0"][3]
         if _breaks(world, "elden-unmatched"):
+            last["Vec_3"] = turned(light_rows(player, time)["Vec_3"], yaw)
+        if _breaks(world, "fog-light"):
             fog = [-lane for lane in fog]
         frame = _frame(world, "elden-ring", f"stormveil-lights-{number}", "m10_00_00_00", hour, sets, yaw)
         frame.events[0].constants("b8", "cbSceneParam", {"SC_VolumeFogLightDir": (1200, fog)})
