@@ -86,16 +86,26 @@ class Graph:
         return self._conditions(_closure((b for block in blocks for b in above(block)), above))
 
     def guards(self, block: int) -> list[tuple[int, bool]]:
-        """The conditions that must have been met, or not, for a block to run; the outermost first."""
+        """The conditions that must have been met, or not, for a block to run; the outermost first.
+
+        The end of an earlier loop is none, since the block would run in any case.
+        """
         found = []
         while block:
             above = self.dominators[block]
-            ways_in = [b for b in self.predecessors[block] if b == above or not self._dominates(block, b)]
-            condition, following = self.form.blocks[above].condition, self.successors[above]
-            if ways_in == [above] and condition is not None and following[0] != following[1]:
-                found.append((condition, following[0] == block))
+            condition = self.form.blocks[above].condition
+            taken = [n for b, n in self.controlling[block] if b == above and self.successors[b][n] == block]
+            others = (b for b in self.predecessors[block] if b != above)
+            if condition is not None and len(taken) == 1 and all(self.dominates(block, b) for b in others):
+                found.append((condition, taken == [0]))
             block = above
         return found[::-1]
+
+    def dominates(self, upper: int, block: int) -> bool:
+        """Whether every path to a block passes `upper`."""
+        while block and block != upper:
+            block = self.dominators[block]
+        return block == upper
 
     def memory(self, node: Node) -> list[Hashable]:
         """What a node reads or writes, of the things that the program itself can change."""
@@ -147,11 +157,6 @@ class Graph:
 
     def _conditions(self, blocks: Iterable[int]) -> list[int]:
         return [n for block in sorted(blocks) if (n := self.form.blocks[block].condition) is not None]
-
-    def _dominates(self, upper: int, block: int) -> bool:
-        while block and block != upper:
-            block = self.dominators[block]
-        return block == upper
 
     def _decided(self, vertices: Iterable[Vertex]) -> list[int]:
         found = sorted(vertex for vertex in vertices if isinstance(vertex, int))

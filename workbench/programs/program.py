@@ -16,6 +16,7 @@ from workbench.programs.form import Form
 from workbench.programs.graph import Graph, load_of, resources
 from workbench.programs.names import Load, Names, port_name, register
 from workbench.programs.parts import Part, Questions
+from workbench.programs.tidying import tidied
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -128,7 +129,7 @@ class Program(Questions):
 
     @cached_property
     def graph(self) -> Graph:
-        return Graph(self.form)
+        return Graph(tidied(self.form))
 
     @cached_property
     def writer(self) -> text.Writer:
