@@ -38,7 +38,7 @@ with instrumented:
     from workbench.game import Game
     from workbench.game.catalogue import Catalogue
     from workbench.game.sources import matching
-    from workbench.joins.program_names import bundle_programs
+    from workbench.programs.program import Program
 
 import numpy as np
 from executables import executable as sample_executable
@@ -51,6 +51,7 @@ from workbench.demo.writers.param import RegulationDocument
 from workbench.demo.writers.textures import VolumeInfoDocument
 
 MEGABYTES, SECONDS_PER_INPUT, LARGEST_SEED = 2048, 10, 1 << 16
+PROGRAMS = Path(__file__).parent / "programs"
 ODD_VALUES = [None, True, -1, 0, 1, 5, 1 << 16, 1 << 31, 1 << 70, 10**400, 0.5, float("nan"), "", "ps", [], [[]], {}]
 
 
@@ -167,6 +168,11 @@ def collision_binder():
 
 def program():
     return sample("dxbc", "container")(RDEF=sample("dxbc", "definitions")())
+
+
+def ask_program(data):
+    opened = Program(data)
+    return opened.listing(), opened.constant_reads, opened.literals, opened.accesses, opened.compare(opened)
 
 
 def bundle():
@@ -302,7 +308,8 @@ TARGETS = {
     "matbin": materials("elden-ring"),
     "dxbc": Target(dxbc.reflect, lambda: [program()], "loose/gpu/*.dxil"),
     "dxil": Target(dxil.reflect, lambda: [sample("dxil", "light_module")()]),
-    "bundle": Target(in_game("sekiro", "/shader/a.shaderbdlebnd.dcx", bundle_programs), bundle),
+    "dxil-code": Target(ask_program, lambda: [file.read_bytes() for file in sorted(PROGRAMS.glob("*/*.dxil"))]),
+    "bundle": Target(in_game("sekiro", "/shader/a.shaderbdlebnd.dcx", Game.programs), bundle),
     "executable": Target(executable.product_version, lambda: [sample_executable(1, 6, 0)]),
     "heights": Target(
         in_game(

@@ -8,6 +8,7 @@ from workbench.formats import binary, llvm
 from workbench.formats.reflection import MAX_NESTING, Budget, Record, as_array
 
 ROLES = ("srv", "uav", "cb", "sampler")
+MAX_LIST = 64  # of tags and their values, or of an input's rows
 
 _STAGES = ("pixel", "vertex", "geometry", "hull", "domain", "compute")
 _MATRIX, _OFFSET, _NAME, _COMPONENT = 2, 3, 6, 7  # the tags of a field's annotation
@@ -92,11 +93,11 @@ def _node(module: llvm.Module, index: int | None) -> list[Any]:
 
 
 def _numbers(module: llvm.Module, index: int) -> tuple[int, ...]:
-    return tuple(int(value.number) for value in module.node(index))
+    return tuple(int(value.number) for value in module.node(index, MAX_LIST))
 
 
 def _tags(module: llvm.Module, index: int | None) -> dict[int, Any]:
-    listed = _node(module, index)
+    listed = [] if index is None else module.node(index, MAX_LIST)
     return {tag.number: value for tag, value in zip(listed[::2], listed[1::2], strict=True)}
 
 

@@ -9,6 +9,7 @@ from workbench.errors import FormatError, UnsupportedFormat
 from workbench.formats import binary, bitcode
 
 MAX_SCALARS = 1 << 32  # in one type
+MAX_NODE_OPERANDS = 1 << 16
 
 _MODULE, _CONSTANTS, _FUNCTION, _SYMBOLS, _METADATA, _TYPES = 8, 11, 12, 14, 15, 17
 _PLAIN_TYPES = {2: ("void", 0), 3: ("float", 32), 4: ("float", 64), 5: ("label", 0), 10: ("float", 16)}
@@ -106,9 +107,11 @@ class Module:
             self._read_metadata(block.inside(_METADATA))
             self.names = {operands[0]: _text(operands[1:]) for kind, operands in block.inside(_SYMBOLS) if kind == 1}
 
-    def node(self, index: int) -> list[Any]:
+    def node(self, index: int, most: int = MAX_NODE_OPERANDS) -> list[Any]:
         """A metadata node's operands: text, a `Value`, None, or the index of a further node."""
-        return [self._operand(operand - 1) if operand else None for operand in self._metadata[index][1]]
+        if len(operands := self._metadata[index][1]) > most:
+            raise FormatError(f"expected at most {most} operands in metadata node {index}, found {len(operands)}")
+        return [self._operand(operand - 1) if operand else None for operand in operands]
 
     def function(self, name: str) -> Function:
         """The instructions of the function of that name, or of the only one."""

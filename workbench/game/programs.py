@@ -53,7 +53,8 @@ def open_program(source: str | PathLike[str] | bytes) -> Program:
 class Programs(Install):
     """A program's name may have its extension, and a bundle's name has none: "Sky.vpo" in "gxflvershader".
 
-    Both are patterns, in any letter case. One bundle is held in memory at a time.
+    Both are patterns, in any letter case. A bundle and its devpatch have one name: give a path to tell them apart.
+    One bundle is held in memory at a time.
     """
 
     def programs(self, name: str = "*", bundle: str = "*") -> pd.DataFrame:
@@ -85,7 +86,7 @@ class Programs(Install):
             raise MissingInput(f"no program {name} was found in {self.title}'s shader bundles", "shaders")
         if len({row["name"].lower() for row in listed}) == 1:
             listed = [row for row in listed if not row["member"].lower().endswith(".vpo")] or listed
-        if len(distinct := {row["bytecode"]: f"{row['member']} in {row['bundle']}" for row in listed}) > 1:
+        if len(distinct := {row["bytecode"]: f"{row['member']} in {row['path']}" for row in listed}) > 1:
             some = ", ".join(list(distinct.values())[:4])
             raise Undecidable(f"{name} fits {len(distinct)} different programs ({some}): name one, and its bundle")
         path, member = listed[0]["path"], listed[0]["member"]
@@ -162,7 +163,7 @@ class Programs(Install):
     def _walk_bundles(self, bundle: str, rows_of: Callable[[str], list[Row]]) -> list[Row]:
         """Unlike `parse` with a pattern, this lets go of each bundle before it reads the next."""
         name = "*" if bundle == "*" else f"{bundle.lower()}.*"
-        paths, rows, failures = self.paths(f"/shader*/{name}bnd.*dcx"), [], []
+        paths, rows, failures = self.paths(bundle if "/" in bundle else f"/shader*/{name}bnd.*dcx"), [], []
         for path in with_progress(paths, f"{self.title} shader bundles"):
             try:
                 rows += rows_of(path)

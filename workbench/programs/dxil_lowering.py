@@ -9,8 +9,9 @@ from workbench.formats import dxbc, dxil, llvm
 from workbench.formats.llvm import Instruction, Type
 from workbench.programs import flow
 from workbench.programs.dxil_operations import Address, Operations, Row, Several
-from workbench.programs.form import TRUE, Form, Resource
+from workbench.programs.form import MAX_NODES, TRUE, Form, Resource
 
+MAX_BLOCKS = 1 << 13  # counting each case of a switch
 MAX_WORDS = 1 << 18  # of local, shared and table memory together
 MAX_NESTING = 16  # of constants
 
@@ -51,6 +52,8 @@ class _Lowering(Operations):
 
     def form(self) -> Form:
         build, blocks = self.build, self.shader.function.blocks
+        if sum(len(block[-1].operands) or 1 for block in blocks) > MAX_BLOCKS:
+            raise FormatError(f"expected at most {MAX_BLOCKS} basic blocks and cases")
         origins = [0]
         for block in blocks:
             origins.append(origins[-1] + len(block))
@@ -70,6 +73,8 @@ class _Lowering(Operations):
                 for target in targets:
                     edges.setdefault((number, target), []).append(build.block)
         predecessors = build.finish("").predecessors()
+        if sum(len(predecessors[starts[number]]) for _, number, _ in self.phis) > MAX_NODES:
+            raise FormatError(f"expected at most {MAX_NODES} values in all phis")
         for phi, number, instruction in self.phis:
             incoming = {}
             for source, value in dict(zip(instruction.detail, instruction.operands, strict=True)).items():

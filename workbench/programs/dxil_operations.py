@@ -12,7 +12,6 @@ from workbench.programs.form import ARITHMETIC, COORDINATES, STORED, TRUE, Build
 from workbench.programs.names import ANY_SLOT
 
 MAX_ROWS = 4096  # of a constant buffer
-MAX_ELEMENT_ROWS = 32
 MAX_TERMS = 8  # that are looked for in an index
 
 
@@ -153,7 +152,7 @@ class Operations:
         return self.build.add("unknown", *args, detail=Unknown(name, tuple(dict.fromkeys(resources))), block=block)
 
     def unknown(self, name: str, instruction: Instruction, touching: tuple[Resource, ...] = ()) -> Any:
-        node = self.opaque(name, *instruction.operands[instruction.op == "call" :], touching=touching)
+        node = self.opaque(name, *instruction.operands, touching=touching)
         if instruction.type.kind == "struct":
             return Several(node)
         return None if instruction.result is None else self.build.add("lane", node, detail=0)
@@ -175,7 +174,7 @@ class Operations:
         if name.startswith(_NO_EFFECT):
             return None
         if not name.startswith("dx.op."):  # it could do anything, with any resource
-            return self.unknown(name, instruction, _ANYTHING)
+            return self.unknown(name, instruction._replace(operands=instruction.operands[1:]), _ANYTHING)
         code, args = self._fixed(instruction.operands[1]), instruction.operands[2:]
         if code in (5, 57, 58, 59, 216, 217) or self.fits(instruction):
             made = self._operation(code, args, instruction.type)
@@ -183,7 +182,8 @@ class Operations:
                 return made
         if name.startswith("dx.op.storeOutput"):
             return self._output(args, self.build.add("lane", self.opaque(f"{name} ({code})", *args), detail=0))
-        return self.unknown(f"{name} ({code})", instruction, _ANYTHING if "createHandle" in name else ())
+        touching = _ANYTHING if "createHandle" in name else ()
+        return self.unknown(f"{name} ({code})", instruction._replace(operands=args), touching)
 
     def _operation(self, code: int, args: tuple[int, ...], kind: Type) -> Any:
         """None for an operation that the form does not have."""
@@ -241,7 +241,7 @@ class Operations:
         """The port that is meant; or, if its row is computed, each that may be, after the condition that it is."""
         element, row, build = getattr(self.shader, signature)[self._fixed(args[0])], self.node(args[1]), self.build
         semantic, lane, kind = element.semantic.upper(), self._lane(args[2]), _type(element.type)
-        ports = [Port(semantic, number, lane, kind) for number in element.numbers[:MAX_ELEMENT_ROWS]]
+        ports = [Port(semantic, number, lane, kind) for number in element.numbers]
         if (fixed := self.literal(row)) is not None:
             return [(None, ports[fixed])]
         return [(build.add("ieq", row, build.literal(n)), port) for n, port in enumerate(ports)]
