@@ -7,8 +7,15 @@ from hypothesis import strategies as st
 from workbench.claims.rules import score
 
 
-def scored(passed, rivals=None, cases=None):
-    return score(passed, "", rivals or {}, cases, False)
+def scored(passed, rivals=None, cases=None, fails=None):
+    return score(passed, "", rivals or {}, cases, fails)
+
+
+def test_a_case_passes_fails_or_cannot_tell():
+    passed = pd.Series({"a": True, "b": False, "c": False, "d": True})
+    rule = scored(passed, fails={"d": True, "c": False, "b": True, "a": False})
+    assert (rule.cases, rule.failed, rule.unknown, rule.counterexamples["rows"]) == (4, 1, 1, [["b"]])
+    assert (scored(passed, fails=False).unknown, scored(False, fails=True).failed) == (2, 1)
 
 
 @given(st.lists(st.tuples(*[st.sampled_from([True, False, None])] * 2), min_size=2))

@@ -17,7 +17,7 @@ def test_a_manifest_inside_its_project_moves_with_it(workspace, command, tmp_pat
     assert 'folder = "../games/ring"' in MANIFEST.read_text(encoding="utf-8")
     moved = shutil.copytree(workspace, tmp_path / "moved")
     dataset = select_data(str(moved / MANIFEST))
-    assert (dataset.games["elden-ring"].folder, dataset.changed) == (str(moved / "games" / "ring"), [])
+    assert (dataset.games["elden-ring"].folder, dataset.changes) == (str(moved / "games" / "ring"), [])
 
 
 def test_a_folder_elsewhere_stays_out_of_the_shared_file(workspace, command, tmp_path, monkeypatch):
@@ -29,7 +29,7 @@ def test_a_folder_elsewhere_stays_out_of_the_shared_file(workspace, command, tmp
     MANIFEST.with_suffix(".local.toml").unlink()
     with pytest.raises(UsageError, match="add --elden-ring DIR"):
         select_data("mine")
-    assert select_data("mine", Given({"elden-ring": str(tmp_path / "steam")})).changed == []
+    assert select_data("mine", Given({"elden-ring": str(tmp_path / "steam")})).changes == []
 
 
 def test_changed_files_are_noticed_and_a_lost_one_voids_the_word_on_completeness(workspace, command):
@@ -37,7 +37,7 @@ def test_changed_files_are_noticed_and_a_lost_one_voids_the_word_on_completeness
     second = write_layout(workspace / "game", "m11_00_00_00")
     command("manifest", "mine", "--elden-ring", "game", "--complete", "elden-ring:layouts")
     write_layout(workspace / "game", rolls=(1,))
-    assert select_data("mine").changed == ["elden-ring/map/mapstudio/m10_00_00_00.msb.dcx changed"]
+    assert select_data("mine").changes == ["elden-ring/map/mapstudio/m10_00_00_00.msb.dcx changed"]
     assert select_data("mine").games["elden-ring"].complete == ["layouts"]
     second.unlink()
     assert select_data("mine").games["elden-ring"].complete == []

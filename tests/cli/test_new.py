@@ -1,14 +1,16 @@
 """`new`, and the workspace that `lab` furnishes."""
 
+import json
 import os
 from pathlib import Path
 from unittest import mock
 
 import pytest
-from workspaces import stored_claims, write_layout
+from workspaces import stored_claims, write_analysis, write_layout
 
+from workbench.base import locations
 from workbench.base.locations import bundled
-from workbench.study.analyses import analysis_folders, load_analysis
+from workbench.study.analyses import COPY_MARK, analysis_folders, load_analysis, source_digest
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -33,7 +35,9 @@ def test_a_new_analysis_and_a_fork_reach_the_report_the_diff_and_the_tables(work
     status, printed = command("diff", "old", "new")
     assert status == 1 and "fork.boxes-have-volume" in printed and "figure boxes: 2 -> 3" in printed
     assert command("tables", "new")[0] == 0
-    assert "| mine.boxes-have-volume | boxes | 129 | 3 |" in Path("tables/figures.md").read_text(encoding="utf-8")
+    assert "| mine.boxes-have-volume | boxes |  | 3 | we expected 129; differs |" in Path(
+        "tables/figures.md"
+    ).read_text(encoding="utf-8")
     assert Path("tables/fork.sizes.md").exists()
 
 
@@ -63,7 +67,7 @@ def test_lab_adds_what_is_missing_and_keeps_every_edit(lab):
     recipe.unlink()
     assert lab()[0] == 0
     assert (tour.read_bytes(), claims.read_bytes(), recipe.exists()) == (b"mine", edited, True)
-    assert analysis_folders()["far-tiles"] == claims.parent
+    assert analysis_folders()["far-tiles"] == claims.parent.resolve()
 
 
 def test_neither_works_in_a_game_folder(lab, command):
@@ -72,3 +76,53 @@ def test_neither_works_in_a_game_folder(lab, command):
     Path("eldenring.exe").touch()
     for status, printed in (lab(), command("new", "mine")):
         assert status == 2 and "is a game folder" in printed and not Path("analyses").exists()
+
+
+def earlier_copy(name, *cells):
+    """A workspace copy as an earlier release left it."""
+    folder = write_analysis(Path(), name, {"upright": ""}, "from workbench.joins.glow import steps", *cells)
+    (folder / COPY_MARK).write_text(source_digest(folder))
+    return folder
+
+
+def test_an_earlier_releases_untouched_copy_is_renewed_and_its_outputs_are_kept(lab):
+    folder = earlier_copy("glow")
+    notebook = json.loads((folder / "analysis.ipynb").read_bytes())
+    notebook["cells"][0]["outputs"] = [{"output_type": "stream", "name": "stdout", "text": "my result"}]
+    (folder / "analysis.ipynb").write_text(json.dumps(notebook))
+    (folder / "notes.py").write_text("mine")
+    assert analysis_folders()["glow"] == bundled("analyses") / "glow"
+    assert "the notebook that you ran is now earlier-" in lab()[1]
+    assert source_digest(folder) == source_digest(bundled("analyses") / "glow")
+    assert "my result" in next(folder.glob("earlier-*.ipynb")).read_text() and (folder / "notes.py").exists()
+
+
+def test_an_earlier_releases_edited_copy_is_kept_and_its_error_points_to_the_changelog(lab, command):
+    claims = earlier_copy("glow") / "claims.toml"
+    claims.write_text(edited := claims.read_text() + "# mine\n")
+    assert "Upgrading in CHANGELOG.md" in lab()[1] and claims.read_text() == edited
+    status, printed = command("run", "glow", "--sekiro", "game")
+    assert status == 1 and "workbench.joins.glow" in printed and "Upgrading in CHANGELOG.md" in printed
+
+
+def test_a_fork_runs_its_own_helpers(command):
+    command("new", "mine", "--from", "glow")
+    helpers = Path("analyses/mine/helpers.py")
+    helpers.write_text(helpers.read_text(encoding="utf-8") + "\nprint('my own logic')\n", encoding="utf-8")
+    assert command("run", "glow", "mine", "probe-groups", "--workers", "1", "--out", "out")[0] == 0
+    ran = {name: "my own logic" in Path(f"out/executed/{name}.html").read_text("utf-8") for name in ("glow", "mine")}
+    assert ran == {"glow": False, "mine": True}
+    assert "my own logic" in Path("out/executed/mine.helpers.py").read_text(encoding="utf-8")
+
+
+def test_a_full_disk_leaves_the_name_free(command):
+    with mock.patch("workbench.cli.workspace.write_whole", side_effect=OSError(28, "No space left on device")):
+        assert command("new", "mine")[0] == 1
+    assert not os.listdir("analyses") and command("new", "mine")[0] == 0
+
+
+def test_a_checkouts_packaged_analyses_are_not_the_workspace(monkeypatch):
+    checkout = bundled("analyses").parent
+    for folder in (checkout, checkout / "notebooks", checkout / "analyses" / "glow"):
+        monkeypatch.chdir(folder)
+        assert locations.workspace() == locations.workspace(checkout) == checkout.resolve() / "workspace"

@@ -89,11 +89,11 @@ def test_status_names_each_kind_of_change(workspace, layout, command, monkeypatc
     ("cell", "reason", "later"),
     [
         ('with study.claim("first") as claim:\n    (', "Cell 2 of the notebook failed: ", "holds"),
-        ("%no_such_magic", "Cell 2 of the notebook failed: UsageError", "error"),
-        ("import sys; sys.exit(0)", "SystemExit", "error"),
+        ("%no_such_magic", "Cell 2 of the notebook failed: UsageError", "holds"),
+        ("import sys; sys.exit(0)", "SystemExit", "holds"),
         ("import os; os._exit(0)", "kernel died", "error"),
         ("pass", "no check for this claim", "holds"),
-        ('for _ in "ab":\n    with study.claim("first"):\n        pass', "checks this claim 2 times", "holds"),
+        ('for _ in "ab":\n    with study.claim("first"):\n        pass', "checks this claim more than once", "holds"),
     ],
 )
 def test_every_declared_claim_gets_a_verdict_or_the_run_fails(workspace, layout, command, cell, reason, later):

@@ -86,7 +86,7 @@ def test_the_scope_names_all_that_was_read():
     inputs = layouts(a="1", b="1") | {"elden-ring/regulation.bin": "1", "frame:x/a": "1", "frame:x/b": "1"}
     run = write_run("run", claim(inputs=inputs, coverage=[population(2, 5)] * 2, origin="modded"))
     run["data"]["games"]["elden-ring"]["build"]["game_version"] = "1.17.2"
-    assert scope_of(run, run["claims"][0]) == "2 of 5 map layouts, regulation, 1 frame, modded files, build 1.17.2"
+    assert scope_of(run, run["claims"][0]) == "2 of 5 map layouts, regulation, 1 frame, build 1.17.2"
 
 
 def test_both_games_share_a_table_and_no_column_or_cut_is_lost(command):
@@ -143,7 +143,7 @@ def test_nothing_is_written_into_a_game_folder(run, command, arguments):
 @pytest.mark.parametrize("start", ["", "\ufeff", "\ufeff# 霧 \u2028 \t\nmixed\r\n", f"```\n```md\n{OPEN}\n```\n"])
 def test_a_page_keeps_every_byte_outside_its_regions(run, command, start, end):
     head, tail, page = f"{start}{OPEN}{end}".encode(), f"{CLOSE}{end}last  ".encode(), Path("page.md")
-    page.write_bytes(head + b"old\n```\n" + tail)
+    page.write_bytes(head + b"old\n" + tail)
     page.chmod(0o600)
     mode = page.stat().st_mode
     assert command("tables", "run", "--page", page, "--check")[0] == 1 and b"old" in page.read_bytes()
@@ -167,6 +167,12 @@ def test_a_region_takes_filters_a_format_and_an_indent(run, command):
         ("prose", "it has no region"),
         (f"{OPEN}\nprose\n", "line 1: the region is never closed"),
         (f"{OPEN}\nprose\n{OPEN}\n{CLOSE}\n", "line 3: the region above is not closed"),
+        (f"{OPEN}\nprose\n```\n{CLOSE}\n```\n", "line 1: the region is not closed: the marker on line 4 is in a code"),
+        (f"{OPEN}\n\nprose\n\n    {CLOSE}\n", "line 1: the region is not closed"),
+        (f"{OPEN}\n{CLOSE} end\nprose\n- {OPEN}\n  {CLOSE}\n", "line 2: a marker needs a line of its own"),
+        (f"{OPEN}\nprose with `{CLOSE}`\n{CLOSE}\n", "line 2: a marker needs a line of its own"),
+        (f"> {OPEN}\n> {CLOSE}\n", "line 1: a marker needs a line of its own"),
+        (f"{OPEN}\n\n# Heading\nprose\n{CLOSE}\n", "line 3: this is no table"),
         (f"{CLOSE}\n", "line 1: no region is open"),
         (f"<!-- souls-workbench: clams -->\n{CLOSE}", "line 1: unknown table 'clams': did you mean 'claims'?"),
         (f"<!-- souls-workbench: claims verdict=hold -->\n{CLOSE}", "did you mean 'holds'?"),

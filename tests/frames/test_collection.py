@@ -6,6 +6,7 @@ from workbench.claims import evidence
 from workbench.claims.facts import Lookup, Read, Refusal
 from workbench.errors import FormatError, MissingInput
 from workbench.frames import open_frames
+from workbench.study.datasets import reopened
 
 
 @pytest.fixture
@@ -76,7 +77,7 @@ def test_staleness_notices_frames_and_blobs(root, sketch, edit):
         return list(facts)
 
     def holds(facts):
-        return all(map(open_frames(root).still_true, facts))
+        return all(reopened(fact.place.address).still_true(fact) for fact in facts if fact.place.address)
 
     facts = run()
     sketch("sekiro").write(root / "temple")

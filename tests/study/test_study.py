@@ -1,9 +1,10 @@
+import linecache
 import textwrap
 
 import pytest
 from workspaces import UPRIGHT, write_analysis, write_layout
 
-from workbench.claims import evidence
+from workbench.claims.marks import Setting
 from workbench.errors import UsageError
 from workbench.study.analyses import load_analysis
 from workbench.study.datasets import Data, DataSet, GameFolder
@@ -17,13 +18,14 @@ def run(tmp_path):
     write_layout(tmp_path / "game", "m11_00_00_00")
 
     def run(claims, *cells, keep_going=True):
-        evidence.start_afresh()
         data = Data(DataSet("test", {"elden-ring": GameFolder(str(tmp_path / "game"))}))
         analysis = load_analysis(write_analysis(tmp_path, "a", claims))
-        namespace = {"study": Study(analysis, data, lambda result: None, keep_going=keep_going), "evidence": evidence}
-        for cell in cells:
-            exec(compile(textwrap.dedent(cell), "<cell>", "exec"), namespace)
-        return {name[2:]: result for (name, _), result in namespace["study"].verdicts.items()}
+        study = Study(analysis, data, Setting(), lambda result: None, keep_going=keep_going)
+        script = tmp_path / "script.py"
+        script.write_text("\n".join(["import workbench as wb", *map(textwrap.dedent, cells)]))
+        linecache.checkcache(str(script))
+        exec(compile(script.read_text(), str(script), "exec"), {"study": study, "__name__": "__main__"})
+        return {name[2:]: result for (name, _), result in study.verdicts.items()}
 
     return run
 
@@ -45,7 +47,7 @@ def test_figures_found_before_a_missing_input_are_kept_and_every_lack_is_named(r
 def test_a_failing_check_does_not_stop_the_next(run, failure):
     results = run({"bad": "", "upright": ""}, f'with study.claim("bad"):\n    {failure}' + UPRIGHT)
     assert (results["bad"]["verdict"], results["upright"]["verdict"]) == ("error", "holds")
-    assert "line 2 of the cell for a.bad" in results["bad"]["reason"]
+    assert "line 3 of the cell for a.bad" in results["bad"]["reason"]
 
 
 def test_by_hand_a_failing_check_raises(run):
@@ -58,28 +60,111 @@ def test_a_misspelt_claim_gets_a_suggestion(run):
         run({"upright": ""}, 'study.claim("uprihgt")')
 
 
-LOAD_ALL = "with study.aside():\n    every = study.elden_ring.env_boxes()"
-CACHED = "@evidence.remembered\ndef load():\n    return study.elden_ring.env_boxes()\n"
+LOAD = "with study.aside():\n    every = study.elden_ring.env_boxes()"
 
 
 @pytest.mark.parametrize(
-    ("earlier", "use"),
+    ("earlier", "use", "named"),
     [
-        (["every = study.elden_ring.env_boxes()"], "every"),
-        ([LOAD_ALL], "every"),
-        ([LOAD_ALL, "some = every.head(3)"], "some"),
-        ([LOAD_ALL, "def some():\n    return every"], "some()"),
-        ([CACHED + "with study.aside():\n    load()"], "load()"),
+        ("", "every", "every"),
+        ("some = every.head(3)", "some", "some"),
+        ("n = len(every)", "n", "n"),
+        ("n = 4\nn = len(every)", "n", "n"),
+        ("n = 0\nn += int((every.rotation_z != 0).sum())", "n", "n"),
+        ("id = len(every)", "boxes.number == id", "id"),
+        ("seen = {}\nseen['k'] = every", "seen", "seen"),
+        ("rows = []\nrows.extend(every.name[:0])", "rows", "rows"),
+        ("rows = []\nalias = rows\nalias.append(1 + len(every))", "rows", "rows"),
+        ("rows = [[]]\ndef keep():\n    rows[0].append(len(every))\nkeep()", "rows", "rows"),
+        ("def some():\n    return every", "some()", "every"),
+        ("def some(n=len(every)):\n    return n", "some()", "some"),
+        ("def some(kept=[]):\n    return kept\nsome().append(len(every))", "some()", "some"),
+        ("def some():\n    pass\nsome.n = len(every)", "some.n", "some"),
+        ("some = (lambda n: lambda: n)(len(every))", "some()", "some"),
+        ("class Box:\n    n = 0\nBox.n = len(every)", "Box.n", "Box"),
+        ("import functools\n@functools.cache\ndef some():\n    return 1", "some()", "some"),
+        ("@wb.remembered\ndef some():\n    return len(every)\nsome()", "some()", "every"),
+        ("n = len(every)", "boxes.query('number < @n')", "n"),
+        ("", "study.results", "study.results"),
     ],
 )
-def test_a_partial_population_cannot_slip_into_a_check(run, earlier, use):
-    check = UPRIGHT + f"    claim.rule({use}.rotation_z == 0)\n"
-    assert run({"upright": ""}, *earlier, check)["upright"]["verdict"] == "undecided"
+def test_outside_data_leaves_a_check_undecided_and_is_named(run, earlier, use, named):
+    result = run({"upright": ""}, LOAD, earlier, UPRIGHT + f"    claim.note(str({use}))\n")["upright"]
+    assert (result["verdict"], result["confidence"]) == ("undecided", None)
+    assert f"uses `{named}`" in result["reason"] and "inside the `with` block" in result["reason"]
 
 
-def test_an_earlier_block_that_is_not_used_costs_nothing(run):
-    earlier = LOAD_ALL.replace("every", "boxes")
-    assert run({"upright": ""}, earlier, UPRIGHT)["upright"]["verdict"] == "holds"
+@pytest.mark.parametrize("header", ["for n in [len(every)]:", "def check(n):"])
+def test_outside_data_cannot_come_as_a_loops_variable_or_an_argument(run, header):
+    check = header + textwrap.indent(UPRIGHT + "    claim.rule(n == 5)\n", "    ")
+    result = run({"upright": ""}, LOAD, check, "check(len(every))" * ("def" in header))["upright"]
+    assert result["verdict"] == "undecided" and "uses `n`" in result["reason"]
+
+
+@pytest.mark.parametrize(
+    ("definitions", "use"),
+    [
+        ("boxes = every", "boxes"),
+        ("for map in every['map']:\n    pass", "list(map(str, [1]))"),
+        ("LIMIT: float = 2**-13\nNAME = f'm{LIMIT}'.upper()", "LIMIT, NAME"),
+        ("import numpy as np\nHOURS = np.arange(24) / 2\nA, B = 1, float('nan')", "HOURS, A, B"),
+        ("T = {'a': [1]}\nT |= {k: lambda x, k=k: k for k in 'bc'}\nprint(T, every)", "T"),
+        ("from workbench.base.games import GAMES as G, traits", "G, traits"),
+        ("STEP = 2\ndef some(n=STEP, *, m=(1, 2)):\n    return n", "some()"),
+        ("import dataclasses\n@dataclasses.dataclass\nclass P:\n    n: int = 3\n    def f(self): ...", "P().n"),
+        ("game, both = study.elden_ring, [study.elden_ring, study.sekiro]", "game, both"),
+        (
+            "@wb.remembered\ndef load():\n    return study.elden_ring.env_boxes('m10_00_00_00')\nt = load()\nt['x'] = 9",
+            "load()",
+        ),
+    ],
+)
+def test_definitions_are_in_reach_and_cost_nothing(run, definitions, use):
+    check = UPRIGHT + f"    _ = {use}\n"
+    assert run({"upright": ""}, LOAD, definitions, check) == run({"upright": ""}, UPRIGHT)
+
+
+@pytest.mark.parametrize("header", ["for n, name in [(0, 'a')]:", "def check(n):"])
+def test_a_constant_can_come_as_a_loops_variable_or_an_argument(run, header):
+    check = header + textwrap.indent(UPRIGHT + "    claim.rule(boxes.rotation_y == n)\n", "    ")
+    assert run({"upright": ""}, check, "check(0)" * ("def" in header))["upright"]["verdict"] == "holds"
+
+
+def test_variables_come_back_after_a_check_and_its_own_stay(run, capsys):
+    run({"upright": ""}, LOAD, UPRIGHT, "print(len(every), len(boxes))")
+    assert capsys.readouterr().out == "4 2\n"
+
+
+def test_a_constant_is_never_worked_out_again_if_that_could_change_something(run, tmp_path):
+    log = f"import os\nlog = open({str(tmp_path / 'log')!r}, 'a').write('x')\nmade = os.mkdir({str(tmp_path / 'd')!r})"
+    run({"upright": ""}, log, f"os.rmdir({str(tmp_path / 'd')!r})", UPRIGHT)
+    assert (tmp_path / "log").read_text() == "x" and not (tmp_path / "d").exists()
+
+
+@pytest.mark.parametrize(
+    ("rule", "verdict"),
+    [
+        ("every.rotation_z == 0", "holds"),
+        ("(every.rotation_z == 0).all()", "undecided"),
+        ("every.rotation_z != 0", "undecided"),
+        ("every.rotation_z != 0, case_by_case=True", "refuted"),
+    ],
+)
+def test_a_partial_folder_decides_what_it_can(run, rule, verdict):
+    check = UPRIGHT + f"    every = claim.game.env_boxes()\n    claim.rule({rule})\n"
+    result = run({"upright": "figures = { boxes = 2 }"}, check)["upright"]
+    assert (result["verdict"], result["figures"][0]["agrees"]) == (verdict, True)
+
+
+@pytest.mark.parametrize("ask", ["has('/map/mapstudio/m12_00_00_00.msb.dcx')", "present('/map/mapstudio/m12*') != []"])
+def test_a_file_that_a_partial_folder_lacks_refutes_nothing(run, ask):
+    assert run({"upright": ""}, UPRIGHT + f"    claim.rule([claim.game.{ask}])\n")["upright"]["verdict"] == "undecided"
+
+
+def test_a_saved_change_to_the_claims_shows_in_the_next_card(run, tmp_path):
+    claims = str(tmp_path / "analyses" / "a" / "claims.toml")
+    edit = f"open({claims!r}, 'a').write('figures.boxes = 3')"
+    assert run({"upright": ""}, edit, UPRIGHT)["upright"]["verdict"] == "differs"
 
 
 def test_an_aside_is_skipped_when_its_input_is_missing(run, capsys):

@@ -12,7 +12,7 @@ Question = Literal["has", "present", "listed", "authority", "obstacle", "definit
 class Place:
     """The opened game or frames that a fact is about, since a notebook can open several."""
 
-    address: str = ""  # what it takes to open it again. It holds absolute paths, so it never enters a result
+    address: str = field(default="", repr=False)  # how to open it again. It holds paths, so no result shows it
     data: str = field(default="", compare=False)  # the name of its data set, if it was opened as part of one
     changed: tuple[str, ...] = field(default=(), compare=False)  # inputs that differ from that set's manifest
 

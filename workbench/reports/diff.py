@@ -76,15 +76,13 @@ def diff_runs(old: Run, new: Run, names: Sequence[str] = ("old", "new")) -> Diff
     moves = [
         replace(move, marks=_marks(before.get((move.id, move.game)), after.get((move.id, move.game)))) for move in moves
     ]
-    warnings = [
-        f"In {name}: {line}"
-        for name, run in zip(("the old run", "the new run"), (old, new), strict=True)
-        for line in mark_lines(run)
-    ]
+    warnings = []
     if any(claim["origin"] == "synthetic" for claim in (*before.values(), *after.values())):
         warnings.append(SYNTHETIC)
     if any(part in _SOFTWARE for parts in methods.values() for part in parts):
         warnings.append("The runs were made with different software, which could also move a result.")
+    for side, run in (("old", old), ("new", new)):
+        warnings += [f"In the {side} run: {line}" for line in mark_lines(run)]
     title = " to ".join(_label(name, run) for name, run in zip(names, (old, new), strict=True))
     return Diff(f"From {title}", warnings, moves, len(before | after) - len(moves))
 

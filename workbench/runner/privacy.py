@@ -48,7 +48,7 @@ def without_paths(content: Any, folders: dict[Path, str]) -> Any:
     home = {spelling.lower(): len(spelling) - len(Path.home().name) for spelling in _spellings(Path.home())}
     cut = {text[:end] for text, start in home.items() for end in range(max(start, 1) + 1, len(text))}
     whole, begun = ("|".join(map(re.escape, sorted(texts, key=len, reverse=True))) for texts in (words, cut))
-    pattern = re.compile(rf"(?<![\w+])(?:(?:{whole})(?![\w-])|(?:{begun or '(?!)'})(?=\.\.\.|…))", re.IGNORECASE)
+    pattern = re.compile(rf"(?<![\w+])(?:(?:{begun or '(?!)'})(?=\.\.\.|…)|(?:{whole})(?![\w-]))", re.IGNORECASE)
     starts = {text[:4] for text in words}
 
     def cleaned(value: Any) -> Any:
@@ -65,14 +65,11 @@ def without_paths(content: Any, folders: dict[Path, str]) -> Any:
 
 def _spellings(folder: Path) -> set[str]:
     """A notebook's outputs arrive as its libraries wrote them: as code, as HTML or as an address."""
-    plain = {str(folder), folder.as_posix()}
-    as_code = {
-        spelled for text in plain for spelled in (repr(text)[1:-1], repr(f'{text}"')[1:-2], json.dumps(text)[1:-1])
-    }
-    texts = plain | as_code | {quote(folder.as_posix(), "/:", errors="surrogateescape")}
-    return texts | {
-        spelled for text in texts for spelled in (html.escape(text), html.escape(text, False), str(escape(text)))
-    }
+    texts = {quote(folder.as_posix(), "/:", errors="surrogateescape")}
+    for text in (str(folder), folder.as_posix()):
+        texts |= {text, repr(text)[1:-1], repr(f'{text}"')[1:-2], json.dumps(text)[1:-1]}
+        texts.add(text.encode("unicode_escape").decode())  # as papermill writes a parameter
+    return texts | {how for text in texts for how in (html.escape(text), html.escape(text, False), str(escape(text)))}
 
 
 def _texts(value: Any) -> Iterator[str]:

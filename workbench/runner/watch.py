@@ -64,7 +64,6 @@ class Watch:
             "/dev/",
             *(os.path.join(p, "") for p in (PACKAGE, *ignored)),
         )
-        self._made: set[str] = set()
         self._busy = threading.local()
         sys.addaudithook(self._on_event)
         # Python reports no event for these.
@@ -92,6 +91,8 @@ class Watch:
             self._note("made" if flags & (os.O_TRUNC | os.O_EXCL) else "" if flags & os.O_WRONLY else "read", path)
         elif event in ("os.listdir", "os.scandir", "sqlite3.connect"):
             self._note("read", arguments[0] or ".")
+        elif event == "os.mkdir":
+            self._note("folder", arguments[0])
         elif event == "import":
             self._note("read", arguments[1])
         elif event in _STARTING:
@@ -102,22 +103,21 @@ class Watch:
             return
         self._busy.now = True
         try:
-            name = (
-                os.fsdecode(subject)
-                if how in ("variable", "program")
-                else _source(os.path.abspath(os.fsdecode(subject)))
-            )
-            if how == "made":
-                self._made.add(name)
-            elif not (
-                f"{how}:{name}" in self.seen or name in self._made or os.path.join(name, "").startswith(self._ignored)
-            ):
-                caller = _caller()
-                is_recorded = caller.startswith(os.path.join(PACKAGE, "")) and not caller.endswith(_UNRECORDED)
-                if not is_recorded and not (how == "variable" and caller.startswith(_SITES)):
-                    self.seen[f"{how}:{name}"] = state_of(f"{how}:{name}")
+            name = os.fsdecode(subject)
+            name = name if how in ("variable", "program") else _source(os.path.abspath(name))
+            if how == "made" or (how == "folder" and not os.path.exists(name)):  # the notebook's own output
+                self._ignored += (os.path.join(name, ""),)
+            elif how != "folder" and f"{how}:{name}" not in self.seen and self._is_input(how, name):
+                self.seen[f"{how}:{name}"] = state_of(f"{how}:{name}")
         finally:
             self._busy.now = False
+
+    def _is_input(self, how: str, name: str) -> bool:
+        if os.path.join(name, "").startswith(self._ignored):
+            return False
+        caller = _caller()
+        is_recorded = caller.startswith(os.path.join(PACKAGE, "")) and not caller.endswith(_UNRECORDED)
+        return not is_recorded and not (how == "variable" and caller.startswith(_SITES))
 
 
 def _source(path: str) -> str:
