@@ -38,6 +38,10 @@ with instrumented:
     from workbench.game import Game
     from workbench.game.catalogue import Catalogue
     from workbench.game.sources import matching
+    from workbench.programs.dxbc_listing import listing
+    from workbench.programs.dxbc_reads import constant_loads
+    from workbench.programs.execute_textures import Sampler
+    from workbench.programs.form import COORDINATES
     from workbench.programs.program import Program
 
 import numpy as np
@@ -175,6 +179,22 @@ def ask_program(data):
     return opened.listing(), opened.constant_reads, opened.literals, opened.accesses, opened.compare(opened)
 
 
+def anything(resource):
+    """Something of the right shape to bind."""
+    if resource.role == "sampler":
+        return Sampler(compare="less")
+    return np.ones([6] * (len(COORDINATES.get(resource.kind, ())) + ("ms" in resource.kind)) + [4], np.float32)
+
+
+def run_program(data):
+    opened = Program(data)
+    opened.run(size=(2, 2) if opened.stage == "pixel" else None, default=0.5, max_iterations=8, recorded=anything)
+
+
+def read_dxbc(data):
+    each(data, constant_loads, listing, run_program)
+
+
 def bundle():
     inner, outer = BinderDocument(), BinderDocument()
     inner.add("Sky_Fwd.ppo", program())
@@ -310,6 +330,9 @@ TARGETS = {
     "dxil": Target(dxil.reflect, lambda: [sample("dxil", "light_module")()]),
     "dxil-code": Target(ask_program, lambda: [file.read_bytes() for file in sorted(PROGRAMS.glob("*/*.dxil"))]),
     "bundle": Target(in_game("sekiro", "/shader/a.shaderbdlebnd.dcx", Game.programs), bundle),
+    "dxbc-code": Target(
+        read_dxbc, lambda: [file.read_bytes() for file in sorted(PROGRAMS.glob("*/*.dxbc"))], "programs/dxbc/*.dxbc"
+    ),
     "executable": Target(executable.product_version, lambda: [sample_executable(1, 6, 0)]),
     "heights": Target(
         in_game(

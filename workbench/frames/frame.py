@@ -4,12 +4,11 @@ from workbench.base.games import GAMES
 from workbench.claims import evidence
 from workbench.errors import FormatError
 from workbench.frames.constants import Constants
-from workbench.frames.contents import Contents
 from workbench.frames.graph import Graph
-from workbench.frames.programs import Programs
+from workbench.frames.running import Running
 
 
-class Frame(Constants, Contents, Graph, Programs):
+class Frame(Constants, Running, Graph):
     """Nothing is read until it is asked for. Open one with `workbench.open_frame`.
 
     Asking for something that the frame did not record raises MissingInput, which says what to export.

@@ -6,8 +6,7 @@ from functools import lru_cache
 from workbench.programs.dxbc_declarations import Declarations
 from workbench.programs.dxbc_decoding import XYZW, Code, Operand, read_code, selection
 from workbench.programs.dxbc_opcodes import OPCODES, OPERANDS
-
-Load = tuple[int, int, int | None, int]  # space, slot, row, lane
+from workbench.programs.names import Load
 
 # Instructions with one destination whose sources all read the same lanes: those written (0), or the first so many.
 _PLAIN = {
@@ -22,9 +21,9 @@ _CONSTANT, _LITERAL, _LONG_LITERAL = 8, 4, 5
 
 
 def constant_loads(data: bytes) -> set[Load]:
-    """Every (space, slot, row, lane) that an instruction takes from a constant buffer.
+    """Every lane that an instruction takes from a constant buffer.
 
-    `row` is None where it is computed. An unknown instruction counts as taking all four lanes of its operands.
+    An unknown instruction counts as taking all four lanes of its operands.
     """
     code = read_code(data)
     declared = Declarations(code.model)
@@ -51,7 +50,7 @@ def _add_plain(tokens: tuple[int, ...], start: int, end: int, count: int, loads:
         if is_constant:
             slot, row = tokens[at - 2], tokens[at - 1]
             for lane in _lanes(tokens[start + 1], token, count):
-                loads.add((0, slot, row, lane))
+                loads.add(Load(0, slot, row, lane, False))
     return True
 
 
@@ -90,4 +89,4 @@ def _operand_loads(operand: Operand, lanes: tuple[int, ...], declared: Declarati
     if operand.register == "cb":
         buffer, row = declared.constant_buffer(operand), operand.indices[-1]
         for lane in lanes:
-            yield buffer.space, buffer.slot, None if row.register else row.offset, operand.source_lane(lane)
+            yield Load(buffer.space, buffer.slot, row.offset, operand.source_lane(lane), row.register is not None)

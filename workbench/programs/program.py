@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from workbench.errors import FormatError, naming
 from workbench.formats import dxbc
 from workbench.formats.reflection import Record
-from workbench.programs import dxbc_lowering, dxbc_reads, dxil_lowering, tables, text
+from workbench.programs import dxbc_lowering, dxbc_reads, dxil_lowering, execute, tables, text
 from workbench.programs.comparison import Colouring, colour_alike
 from workbench.programs.form import Form
 from workbench.programs.graph import Graph, load_of, resources
@@ -90,6 +90,8 @@ class Program(Questions):
             return False  # known without the form, which takes far longer
         return super().reads(name)
 
+    run = execute.run
+
     def compare(self, other: Program, *, replacing: Sequence[str] | tuple[Part, Part] = ()) -> pd.DataFrame:
         """Whether two programs do the same, whatever their temporary registers and the order of commutative operands.
 
@@ -147,10 +149,7 @@ class Program(Questions):
     def _loads(self) -> Iterable[Load]:
         if self.kind == "DXBC":
             with self._naming():
-                loads = dxbc_reads.constant_loads(self.bytecode)
-            fixed = [Load(space, slot, row, lane, False) for space, slot, row, lane in loads if row is not None]
-            if len(fixed) == len(loads):
-                return fixed
+                return dxbc_reads.constant_loads(self.bytecode)
         return {load_of(node) for node in self.form.nodes if node.op == "constant"}
 
     def _naming(self) -> AbstractContextManager[None]:

@@ -9,6 +9,6 @@ void main(float2 uv : TEXCOORD0, float2 other : TEXCOORD1, float4 position : SV_
     float curved = uv.x * other.y;
     colour = image.Sample(clamped, position.xy / 8);
     biased = image.SampleBias(clamped, position.xy / 16, bias);
-    if (other.x < threshold) discard;
+    if (frac(other.x * 64) < threshold) discard;
     slopes = float4(ddx_fine(curved), ddy_fine(curved), ddx_coarse(uv.y), ddy_coarse(other.x));
 }

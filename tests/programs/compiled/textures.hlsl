@@ -35,7 +35,7 @@ void main(uint id : SV_DispatchThreadID)
     exact[id * 8 + 4] = image.Load(int3(id & 3, id >> 5 & 1, id >> 2 & 1), int2(1, 1));
     exact[id * 8 + 5] = volume.Load(int4(id & 3, id >> 2 & 3, id >> 4 & 1, 0)) + layers.Load(int4(1, 2, id % 3, 0));
     exact[id * 8 + 6] = typed[id & 7];
-    image.GetDimensions(id & 1, width, height, levels);
+    image.GetDimensions(1, width, height, levels);
     typed.GetDimensions(count);
     exact[id * 8 + 7] = float4(width, height, levels, count);
     stored[uint2(id & 15, id >> 4)] = a.yxwz;
