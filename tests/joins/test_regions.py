@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from in_process import helpers_of
 
 import workbench as wb
 from workbench.claims import evidence
@@ -13,6 +14,7 @@ from workbench.errors import MissingInput
 from workbench.frames import open_frames
 from workbench.joins import regions
 
+bound_groups = helpers_of("probe-groups").bound_groups
 FIRST = "stormveil-regions-0715"
 
 
@@ -40,7 +42,7 @@ def opened(tmp_path):
 
 def test_each_draw_gets_its_box_and_the_group_that_it_binds(world, opened):
     frames, game = opened(world)
-    drawn = regions.bound_groups(frames, game)
+    drawn = bound_groups(frames, game)
     assert dict(zip(drawn.number, drawn.bound, strict=True)) == {n: n for n in stormveil.BOXES} | {902: 901}
     assert np.allclose(drawn[["shift_x", "shift_y", "shift_z"]], stormveil.TRANSLATION, atol=1e-4)
     assert regions.drawn_boxes(frames, game).name.isna().sum() == 1  # the foreign region; the stencil draw is no row
@@ -56,7 +58,13 @@ def test_a_working_cube_stands_for_its_sources_and_a_shared_cube_keeps_its_candi
 def test_volumes_of_two_groups_bind_no_group(world, opened):
     first, second = world.frames[FIRST].find("*[Lerp]")[:2]
     first.bind("t27", second.binding("t27")["resource"])
-    assert regions.bound_groups(*opened(world)).query("bound.isna()").number.tolist() == [0]
+    assert bound_groups(*opened(world)).query("bound.isna()").number.tolist() == [0]
+
+
+def test_a_draw_with_a_volume_from_elsewhere_is_not_identified(world, opened):
+    first, *_, foreign = world.frames[FIRST].find("*[Lerp]")
+    first.bind("t27", foreign.binding("t27")["resource"])
+    assert bound_groups(*opened(world)).query("not identified").number.tolist() == [0]
 
 
 def test_a_frame_that_names_no_map_is_placed_by_its_boxes_and_reads_only_that_maps_packages(world, opened):
@@ -67,7 +75,7 @@ def test_a_frame_that_names_no_map_is_placed_by_its_boxes_and_reads_only_that_ma
     world.files["elden-ring", other.path] = other
     frames, game = opened(world)
     with evidence.recording() as facts:
-        assert len(regions.bound_groups(frames, game)) == len(stormveil.BOXES)
+        assert len(bound_groups(frames, game)) == len(stormveil.BOXES)
     assert regions.frame_map(frames[0], game) == regions.STORMVEIL
     assert other.path not in {fact.path for fact in facts if isinstance(fact, Read)}
     # One draw has no box, and nothing says that these layouts are all.
@@ -80,13 +88,13 @@ def test_a_match_to_the_twin_boxes_of_another_map_binds_no_group(world, opened):
     world.layout("elden-ring", regions.STORMVEIL).regions.pop()  # so the twin explains more draws
     frames, game = opened(world)
     assert set(regions.drawn_boxes(frames, game)["map"].dropna()) == {"m10_01_00_00"}
-    assert regions.bound_groups(frames, game).empty
+    assert bound_groups(frames, game).empty
 
 
 def test_missing_packages_are_named(world, opened):
     world.files = {key: file for key, file in world.files.items() if "envmap" not in key[1]}
     with pytest.raises(MissingInput, match="m10_00_00_00"):
-        regions.bound_groups(*opened(world))
+        bound_groups(*opened(world))
 
 
 def test_sekiro_matches_by_extents_across_maps_with_either_matrix_convention(opened):
@@ -101,5 +109,5 @@ def test_sekiro_matches_by_extents_across_maps_with_either_matrix_convention(ope
         matrix[3, :3] = 1, 17, 3
         draw = frame.draw(1, "GXEnvMapRegion[Stencil]").constants("b3", "cbRegion", {"g_envMapWorld": (0, matrix)})
         draw.bind("t27", frame.texture(volume.name, volume.format, 4, 4, 2, contents=volume.data))
-    drawn = regions.bound_groups(*opened(world, "sekiro"))
+    drawn = bound_groups(*opened(world, "sekiro"))
     assert drawn[["map", "number", "bound"]].to_numpy().tolist() == [["m11_01_00_00", 7, 7], ["m11_00_00_00", 0, 0]]

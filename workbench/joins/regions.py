@@ -63,7 +63,7 @@ def layout_matrices(boxes: pd.DataFrame, **variant: Any) -> np.ndarray:
 
 
 def drawn_boxes(frames: Frames, game: Game, **variant: Any) -> pd.DataFrame:
-    """One row per shading draw, with its box's columns of `env_boxes`, which are empty if it has none.
+    """One row per shading draw, with its box's `type_data` and columns of `env_boxes`, which are empty if it has none.
 
     `error` is the largest difference in any float, `shift_x`, `_y` and `_z` are the map's translation, and `ambiguous`
     says that another box fits as well. Elden Ring's draws are matched by the whole matrix, with a translation fitted
@@ -122,22 +122,6 @@ def identified_textures(frames: Frames, game: Game) -> pd.DataFrame:
     return frames.of(game.name).table(lambda frame: _identified(frame, game))
 
 
-def bound_groups(frames: Frames, game: Game) -> pd.DataFrame:
-    """The rows of `drawn_boxes` whose box and whose textures are both known, with `bound`: the group that they bind.
-
-    `bound` is empty where a draw's textures belong to no one group. A draw that could bind several is left out,
-    as is one whose textures are another map's: the open world repeats its boxes, so a match there may be to a twin.
-    """
-    boxes = drawn_boxes(frames, game).query("not ambiguous").dropna(subset="name")
-    textures = identified_textures(frames, game)
-    groups, maps = (common_candidates(textures, ["frame", "event"], column) for column in ("groups", "maps"))
-    boxes = boxes.loc[
-        [map in maps.get((frame, event), ()) for frame, event, map in boxes[["frame", "event", "map"]].to_numpy()]
-    ]
-    bound = groups[groups.map(len) <= 1].map(lambda found: min(found, default=None)).astype("Int64")
-    return boxes.merge(bound.rename("bound").reset_index(), on=["frame", "event"])
-
-
 def common_candidates(textures: pd.DataFrame, by: list[str], column: str) -> pd.Series:
     """For each value of `by`, the candidates that all its identified textures share. Cubes count only without volumes.
 
@@ -186,7 +170,7 @@ def _boxes_of(game: Game, pattern: str) -> pd.DataFrame:
     facts: evidence.Facts = {}
     try:
         with evidence.recording(pass_on=False) as facts:
-            return game.env_boxes(pattern)
+            return game.env_boxes(pattern).assign(type_data=game.env_box_bytes(pattern).type_data)
     finally:
         evidence.record_all(fact for fact in facts if not isinstance(fact, Population))
 

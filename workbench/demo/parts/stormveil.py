@@ -86,18 +86,23 @@ def _plant_boxes(world: World) -> None:
         patch = {0x10: struct.pack("<i", number)} if world.breaks("probe-groups.default-from-name") else {}
         word_34 = _bound_group(world, number) if world.breaks("probe-groups.not-word-34") else number % 2 * 11
         layout.add_box(number, *box[:3], group_word=word, word_34=word_34, patch={"type_data": patch})
+    if world.breaks("probe-groups.layout-coverage"):
+        layout.add_box(555, group_word=-1)
+    if world.breaks("probe-groups.stored-groups-baked"):
+        layout.add_box(903, group_word=555)
 
 
 def _bound_group(world: World, number: int) -> int:
-    ignores_word = world.breaks("probe-groups.override-word", "probe-groups.not-name-alone")
+    if number == 120 and world.breaks("probe-groups.override-word"):
+        return 147
+    ignores_word = world.breaks("probe-groups.not-name-alone")
     return number if BOXES[number].group_word == -1 or ignores_word else BOXES[number].group_word
 
 
 def _package(world: World, state: int, tier: str) -> PackageDocument:
     package = world.files[GAME, PackageDocument(GAME, MAP, state, tier).path] = PackageDocument(GAME, MAP, state, tier)
     grid, side = TIERS[tier]
-    groups = {_bound_group(world, number) for number in BOXES}
-    for group in groups - ({120} if tier == "low" and world.breaks("probe-groups.layout-coverage") else set()):
+    for group in {_bound_group(world, number) for number in BOXES}:
         package.add_group(group, size=grid, cube_size=side, mips=CUBE_MIPS)
     if state in SHARING_STATES:
         package.add_cube(SHARED_CUBE, size=side, mips=CUBE_MIPS, seed=f"shared {tier}")
