@@ -7,6 +7,7 @@ from in_process import demo_variant, run_analysis
 
 from workbench.demo.parts import stormveil
 from workbench.demo.writers.frame import FrameSketch
+from workbench.demo.writers.textures import PackageDocument
 
 
 def verdicts(analysis, change=lambda world: None, broken=()):
@@ -28,6 +29,20 @@ def test_a_map_whose_word_at_0x34_equals_its_groups_decides_nothing():
             ["probe-groups.not-word-34"],
         )
     assert found["not-word-34"] == "undecided"
+
+
+def test_another_map_may_supply_the_box_that_rules_a_rival_out():
+    with mock.patch.object(stormveil, "MAP", "m16_00_00_00"):
+        found = verdicts("probe-groups", lambda world: world.layout("elden-ring", "m10_00_00_00").add_box(731))
+    assert found["not-name-alone"] == found["not-word-34"] == found["stored-groups-baked"] == "holds"
+
+
+def test_a_group_that_only_one_package_lacks_refutes_nothing():
+    def change(world):
+        package = world.files["elden-ring", PackageDocument("elden-ring", stormveil.MAP, 2, "low").path]
+        package.textures = {name: texture for name, texture in package.textures.items() if "0120" not in name}
+
+    assert verdicts("probe-groups", change)["layout-coverage"] == "undecided"
 
 
 def test_the_open_worlds_cubes_are_no_case_for_a_rival_placement():
