@@ -1,7 +1,6 @@
 """Ashina Castle and its neighbours: boxes, points, packages, and frames that draw their regions."""
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -61,32 +60,30 @@ OUT_OF_SIGHT = (
     Box(OUTSKIRTS, 250, (-150, 0, -90), (50, 40, 20), priority=20),
     Box(RESERVOIR, 900, (-200, -50, 200), (37, 12, 6), 72, 90, mode=2, parallax=1),
 )
-Breaks = Callable[[str], bool]
 
 
 def plant(world: World) -> tuple[FrameSketch, list[Region]]:
     """Returns the evening frame and its regions, for the part that shades them."""
-
-    def breaks(claim: str) -> bool:
-        return world.breaks(f"env-regions.{claim}", f"env-packages.{claim}")
-
     boxes = [*DRAWN, *OUT_OF_SIGHT]
-    if breaks("special-boxes"):
+    if world.breaks("env-regions.special-boxes"):
         boxes[1] = boxes[1]._replace(mode=0)
-    if breaks("mode-census"):
-        boxes[len(DRAWN)] = boxes[len(DRAWN)]._replace(mode=7)
+    if world.breaks("env-regions.mode-census"):
+        boxes[-1] = boxes[-1]._replace(priority=40)
     for box in boxes:
         _place(world, box)
-    packages = {
-        (map, state): _package(world, map, state, boxes, breaks) for map, states in STATES.items() for state in states
-    }
-    for name, state, drawn in [("night", 5, boxes[2:7]), ("evening", EVENING, boxes[: len(DRAWN)])]:
+    packages = {(map, state): _package(world, map, state, boxes) for map, states in STATES.items() for state in states}
+
+    night = boxes[2:7]
+    if world.breaks("env-regions.sekiro-program-mix"):
+        night.append(night[-1])
+    if world.breaks("env-regions.draw-order"):
+        night[-2:] = night[-1], night[-2]
+    for name, state, drawn in [("night", 5, night), ("evening", EVENING, boxes[: len(DRAWN)])]:
         frame = world.frames[f"ashina-regions-{name}"] = FrameSketch("sekiro", map=CASTLE, label=name, filtered=True)
-        drawn += drawn[-1:] * (name == "night" and breaks("sekiro-program-mix"))
-        regions = [_draw(frame, box, packages[box.map, state], breaks) for box in drawn]
+        regions = [_draw(world, frame, box, packages[box.map, state]) for box in drawn]
 
     world.gparam("sekiro", "m95_10_0000").set("Env Map:Editor", "Env Map: EnvMapId", "u32", {0: 10, 10: 0})
-    scale = {0: {0: 1.5, 18: 1.0} if breaks("editor-group-not-selector") else 1.5}
+    scale = {0: {0: 1.5, 18: 1.0} if world.breaks("env-packages.editor-group-not-selector") else 1.5}
     world.gparam("sekiro", "m95_10_0000").set("Env Map:Editor", "Env Map: ColorScale", "f32", scale)
     world.gparam("sekiro", "m95_11_0000").group("Env Map:Editor")
     return frame, regions
@@ -113,18 +110,18 @@ def _place(world: World, box: Box) -> None:
     )
 
 
-def _package(world: World, map: str, state: int, boxes: list[Box], breaks: Breaks) -> PackageDocument:
+def _package(world: World, map: str, state: int, boxes: list[Box]) -> PackageDocument:
     package = PackageDocument("sekiro", map, state)
     world.files["sekiro", package.path] = package
     for group in [box.number for box in boxes if box.map == map] + [SPARE_GROUP] * (map == CASTLE):
-        if group == 400 and breaks("sekiro-contents"):
+        if (group, state) == (400, 0) and world.breaks("env-packages.sekiro-contents"):
             continue
         textures = package.add_group(group, size=(8, 4, 2), cube_size=CUBE_SIDE, mips=CUBE_MIPS)
         if state == EVENING:
             _paint(textures, group, state, map)
-        if group == 250 and state == (EVENING if breaks("sekiro-mixed-grids") else 5):
+        if group == 250 and state == (EVENING if world.breaks("env-packages.sekiro-mixed-grids") else 5):
             package.add_volume(group, "Y", size=(12, 8, 4))
-        if group == 250 and breaks("sekiro-cubes"):
+        if (group, state) == (250, 1) and world.breaks("env-packages.sekiro-cube-files"):
             del package.textures[textures["cube"].name]
     return package
 
@@ -143,9 +140,13 @@ def _paint(textures: dict[str, TextureDocument], group: int, state: int, map: st
     textures["cube"].data = b"".join(levels)
 
 
-def _draw(frame: FrameSketch, box: Box, package: PackageDocument, breaks: Breaks) -> Region:
-    mode = {1: 2, 2: 1}.get(box.mode, 0) if breaks("mode-word") and box.map != CASTLE else box.mode
-    corrected = box.parallax and mode != 1 and not (box.number == 241 and breaks("parallax-flag"))
+def _draw(world: World, frame: FrameSketch, box: Box, package: PackageDocument) -> Region:
+    def wrong(claim: str, number: int) -> bool:
+        """Each variant changes the draws of one box of the castle."""
+        return world.breaks(claim) and (box.map, box.number) == (CASTLE, number)
+
+    mode = 1 if wrong("env-regions.mode-word", 100) else box.mode
+    corrected = box.parallax and mode != 1 and not wrong("env-regions.parallax-flag", 241)
     variant = "[Stencil]" if box.stencil else f"[Box][{('DiffSpc', 'Diff', 'Spc')[mode]}{'Pcc' * corrected}]"
     targets = [frame.texture(name, "R11G11B10_FLOAT", 32, 18) for name in ("specular light", "diffuse light")]
     blend = ("SrcAlpha", "InvSrcAlpha")
@@ -153,17 +154,19 @@ def _draw(frame: FrameSketch, box: Box, package: PackageDocument, breaks: Breaks
 
     stem = f"{box.number:04}_{package.state:02}"
     textures = {letter: package.textures[f"{box.map}_GIIV{stem}_{letter}"] for letter in "XYZW"}
-    textures["cube"] = package.textures[f"{box.map}_GILM{stem}"]
+    cube = SPARE_GROUP if wrong("env-packages.sekiro-cubes", 100) else box.number
+    textures["cube"] = package.textures[f"{box.map}_GILM{cube:04}_{package.state:02}"]
     draw.bind("t25", upload(frame, textures["cube"]), "g_IBLTexture")
-    for slot, letter in enumerate("WXYZ" if breaks("sekiro-uploads") else "XYZW", 27):
+    for slot, letter in enumerate("WXYZ" if wrong("env-packages.sekiro-uploads", 100) else "XYZW", 27):
         draw.bind(f"t{slot}", upload(frame, textures[letter]))
 
     (x, y, z), (width, depth, height) = box.position, (side / 2 for side in box.size)
     cos, sin = math.cos(math.radians(box.yaw)), math.sin(math.radians(box.yaw))
-    lift = 0 if box.number == 312 and breaks("sekiro-neighbours") else height
+    lift = 0 if wrong("env-regions.sekiro-neighbours", 312) else height
     rows = [[cos * width, 0, sin * depth, x], [0, height, 0, y + lift], [-sin * width, 0, cos * depth, z]]
     matrix = np.array([*rows, [0, 0, 0, 1]])
-    scales = (box.diffuse_scale, box.specular_scale)[:: -1 if breaks("colour-scales") else 1]
+    scales = (box.diffuse_scale, box.specular_scale)[:: -1 if wrong("env-regions.colour-scales", 100) else 1]
+    origin = matrix[:3, 3] if wrong("env-regions.parallax-constants", 241) else np.array(box.point, float)
     constants = {
         "g_envMapWorld": (0, matrix),
         "g_envMapInvWorld": (64, np.linalg.inv(matrix)),
@@ -172,8 +175,8 @@ def _draw(frame: FrameSketch, box: Box, package: PackageDocument, breaks: Breaks
         "g_envMapDiffuseColorScale": (144, float(scales[0])),
         "g_envMapColorScale": (148, float(scales[1])),
         "g_envMapFadeRate": (152, float(box.fade_rate)),
-        "g_envMapInterpRatio": (156, 0.5 * breaks("sekiro-no-blend")),
+        "g_envMapInterpRatio": (156, 0.5 * wrong("env-regions.sekiro-no-blend", 100)),
         "g_envMapMatPccObb": (160, matrix),
-        "g_envMapRegionPccOrigin": (288, matrix[:3, 3] if breaks("parallax-constants") else np.array(box.point, float)),
+        "g_envMapRegionPccOrigin": (288, origin),
     }
     return Region(box, draw.constants("b3", "cbEnvMapRegion", constants), matrix, textures)

@@ -1,4 +1,4 @@
-"""More of Stormveil's regions: one frame's cube blends read back, the luminance constants, and the wrong rules."""
+"""More of Stormveil's regions: one frame's cube blends read back, the luminance constants, and the variants."""
 
 import struct
 
@@ -16,7 +16,7 @@ LIT_GROUP = 120  # the one whose draw has luminance constants
 
 def plant(world: World) -> None:
     packages, frames = world.planted(stormveil.plant)
-    _read_back_blends(frames[0])
+    _read_back_blends(world, frames[0])
     _plant_luminance(world, frames[0])
     if world.breaks("env-packages.stormveil-contents"):
         del packages[2, "low"].textures[f"{stormveil.MAP}_GIIV0200_02_Z"]
@@ -30,11 +30,11 @@ def plant(world: World) -> None:
         frame.find("*[LerpDiff]")[1].bind("t25", frame.texture("old cube", "R11G11B10_FLOAT", 8, 8, layers=6))
     for view in frame.find(BLEND)[0].bindings["uav"] if world.breaks("env-regions.working-cube-mips") else ():
         view["mip"] = 7 - view["mip"]
-    for draw in frame.find(DRAWS) if world.breaks("env-regions.top-mip") else ():
+    for draw in frame.find(DRAWS)[:1] if world.breaks("env-regions.top-mip") else ():
         draw.constants("b3", stormveil.REGION_BLOCK, {"g_envMapMipmapLevelNum0": (496, float(stormveil.CUBE_MIPS))})
 
 
-def _read_back_blends(frame: FrameSketch) -> None:
+def _read_back_blends(world: World, frame: FrameSketch) -> None:
     """The working cube takes the size of the demo's small source cubes."""
     side, mips = stormveil.TIERS["high"][1], stormveil.CUBE_MIPS
     frame.resources["working cube"].description.update(width=side, height=side, mips=mips)
@@ -42,7 +42,7 @@ def _read_back_blends(frame: FrameSketch) -> None:
         del dispatch.bindings["uav"][mips:]
         (rate,) = struct.unpack_from("<f", dispatch.binding("b0")["before"])
         first, second = (_first_block(dispatch, register) for register in ("t0", "t1"))
-        block = (1 - rate) * first + rate * second
+        block = first if world.breaks("env-regions.working-cube-blend") else (1 - rate) * first + rate * second
         levels = [np.tile(block, (side // 4, side // 4, 1))[: side >> mip, : side >> mip] for mip in range(mips)]
         for mip in range(mips):
             dispatch.readback(f"u{mip}", after=levels * 6)
