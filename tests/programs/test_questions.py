@@ -1,5 +1,6 @@
 """Each kind of question, on the same HLSL through both compilers. The expected answers are read off the HLSL."""
 
+import doctest
 import re
 from pathlib import Path
 
@@ -267,3 +268,9 @@ def test_wrong_files_are_named(tmp_path):
 @pytest.mark.parametrize("name", ["sun.dxil", "narrow.dxil", "mips.unoptimised.dxil"])
 def test_damage(name):
     assert_survives_damage(lambda data: wb.open_program(data).listing(), (ASKED / name).read_bytes())
+
+
+def test_the_manuals_examples(monkeypatch):
+    monkeypatch.chdir(ASKED.parents[2])
+    failed, attempted = doctest.testfile("docs/programs.md", module_relative=False, encoding="utf-8")
+    assert attempted and not failed
