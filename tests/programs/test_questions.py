@@ -2,6 +2,7 @@
 
 import doctest
 import re
+import struct
 from pathlib import Path
 
 import pandas as pd
@@ -223,9 +224,28 @@ def test_a_resource_from_a_heap_could_be_any():
     program = asked("unknown.heap.dxil")
     assert rows(program.constant_reads)[-1] == (None, None, None, "unknown: dx.op.createHandleFromHeap (218)")
     assert program.reads("g_Plain")
-    for question in (lambda: program.reads("g_Unused"), lambda: program.access("t9")):
+    for question in (lambda: program.reads("g_Unused"), lambda: program.access("t9"), lambda: program.where("Load")):
         with pytest.raises(Undecidable, match="createHandleFromHeap"):
             question()
+
+
+def test_an_unknown_dxbc_instruction():
+    data = (ASKED / "sun.dxbc").read_bytes()
+    root = struct.pack("<I", 5 << 24 | 75)  # sqrt, five tokens long
+    assert data.count(root) == 1
+    program = wb.open_program(data.replace(root, struct.pack("<I", 5 << 24 | 2000)))
+    assert len(program.unknown) == 1
+    assert program.constant_reads.equals(asked("sun.dxbc").constant_reads)
+    assert program.output("SV_Target1").sources().reads("g_Ambient")
+    with pytest.raises(Undecidable, match="an instruction that is not known"):
+        program.output("SV_Target0.x").sources()
+
+
+def test_a_misspelt_question_is_not_answered_with_nothing(sun):
+    with pytest.raises(UsageError, match="no operation is called 'Sampel'"):
+        sun.where("Sampel")
+    with pytest.raises(UsageError, match="no operand is called 'coordinates'"):
+        sun.access("t32").operand("coordinates")
 
 
 def test_an_array_of_textures():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import html
+import re
 import struct
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from workbench.errors import UsageError
 from workbench.programs import tables, text
 from workbench.programs.comparison import Colouring, colour_alike
-from workbench.programs.form import COORDINATES, SEVERAL, STORED, TRUE, Node, Port
+from workbench.programs.form import ARITHMETIC, COORDINATES, EFFECTS, SEVERAL, STORED, TRUE, Node, Port
 from workbench.programs.graph import ACCESSES, is_chosen, load_of, refuse_unknown, resources
 from workbench.programs.names import ANY_SLOT, Undecidable, port_name, register, wanted_ports
 
@@ -22,6 +23,15 @@ if TYPE_CHECKING:
 
 MAX_SHOWN_LINES = 2000
 _BLENDING = ("add", "sub", "mul", "mad", "neg")
+_OPERATIONS = {*ARITHMETIC, *ACCESSES, *EFFECTS, "literal", "input", "constant", "phi", "dot", "lane", "read"}
+_METHOD = re.compile(
+    r"Sample(Bias|Level|Grad|Cmp|CmpLevel|CmpLevelZero)?|Gather(Cmp)?|Load|Store|GetDimensions|Interlocked\w+"
+    r"|CalculateLevelOfDetail|(In|De)crementCounter"
+)
+_OPERAND = re.compile(
+    r"coordinate|((offset|ddx|ddy)_)?[uvw]|layer|offset|(min_)?level|bias|compare|sample|value(_[xyzw])?"
+    r"|((resource|sampler)_)?index"
+)
 
 
 class Questions:
@@ -164,6 +174,11 @@ class Questions:
 
     def where(self, *operations: str) -> Part:
         """The operations of some kinds: the form's, such as "discard" or "dot", or HLSL's, such as "Sample"."""
+        for name in operations:
+            if name not in _OPERATIONS and not _METHOD.fullmatch(name):
+                raise UsageError(f"no operation is called {name!r}; this program has {', '.join(self.operations)}")
+            if name in ACCESSES or _METHOD.fullmatch(name):
+                refuse_unknown(node for node in self._nodes("unknown") if node.detail.resources)
         return self._select(
             lambda node: node.op in operations or (node.op in ACCESSES and node.detail.operation in operations)
         )
@@ -245,6 +260,8 @@ class Part(Questions):
             Of a texture or buffer: "coordinate", "value", or one of `form.Access`, such as "level", "w" or "index".
             Of a constant: "index", the computed part of its row. With no name, every operand.
         """
+        if wrong := [name for name in names if not _OPERAND.fullmatch(name)]:
+            raise UsageError(f"no operand is called {wrong[0]!r}: try coordinate, level, value or index")
         found: list[int] = []
         for node in self._nodes():
             if not names or (node.op == "constant" and "index" in names):
