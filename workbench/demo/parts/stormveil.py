@@ -115,7 +115,7 @@ def _frame(world: World, shot: Shot, packages: dict[tuple[int, str], PackageDocu
     targets = [frame.texture(name, "R11G11B10_FLOAT", 64, 36) for name in ("specular light", "diffuse light")]
     working = frame.texture("working cube", "R11G11B10_FLOAT", 128, 128, layers=6, mips=8)
     pair, ratio = _blend(world, shot.hour)
-    if shot.late_draw and world.breaks("exposure-ratio.pair-stable"):
+    if shot.late_draw and world.breaks("exposure-ratio.pair-held"):
         pair = (6, 0)
     late = _blend(world, shot.hour - (600 if world.breaks("exposure-ratio.mid-frame-update") else 1) / 3600)[1]
     elsewhere = [PackageDocument(GAME, "m10_99_00_00", state) for state in pair]  # a region of no known map
@@ -124,6 +124,8 @@ def _frame(world: World, shot: Shot, packages: dict[tuple[int, str], PackageDocu
 
     for number, box in [*BOXES.items(), (None, Box((900, -100, 0), (700, 800, 300)))]:
         states = (1, 2) if number == 120 and world.breaks("exposure-ratio.state-pair") else pair
+        if number == 120 and shot.late_draw and world.breaks("exposure-ratio.pair-stable"):
+            states = (6, 5)
         sources = elsewhere if number is None else [packages[state, shot.tier] for state in states]
         group = 1 if number is None else _bound_group(world, number)
         cubes = [upload(frame, p.textures[f"{p.map}_GILM{group:04}_{p.state:02}"]) for p in sources]
@@ -165,6 +167,8 @@ def _blend(world: World, hour: float) -> tuple[tuple[int, int], float]:
     start = max(start for start in SCHEDULE if start <= hour)
     end = min(end for end in SCHEDULE if end > hour)
     span = 3.5 if start == 6.5 and world.breaks("exposure-ratio.formula") else end - start
+    if 9 < hour < 10.5 and world.breaks("exposure-ratio.morning-ramp"):
+        span = 4.5
     return (SCHEDULE[start], SCHEDULE[end]), float((np.float32(hour) - np.float32(start)) / np.float32(span))
 
 
