@@ -51,10 +51,11 @@ def test_a_matrix_that_is_a_millimetre_off_decides_nothing():
 def test_a_ratio_that_a_stall_made_late_decides_nothing():
     def change(world):
         for frame, draw in draws(world):
-            if frame.manifest["hour"] == 7.25:
+            if frame.manifest["hour"] in (7.25, 8 + 8 / 60):
                 add_to_float(draw, "b9", 436, 5 / 3600)
 
-    assert verdicts("exposure-ratio", change)["formula"] == "undecided"
+    found = verdicts("exposure-ratio", change)
+    assert (found["formula"], found["morning-ramp"]) == ("undecided", "undecided")
 
 
 def test_an_hour_that_the_game_did_not_record_is_no_support():
@@ -62,7 +63,7 @@ def test_an_hour_that_the_game_did_not_record_is_no_support():
         for _, draw in draws(world):
             draw.bindings["cb"] = [draw.binding("b3")]
 
-    assert "the printed pairs stand in" in results("exposure-ratio", change)["formula"]["notes"][0]
+    assert verdicts("exposure-ratio", change)["formula"] == "not-run"
 
 
 @pytest.mark.parametrize("map", ["m11_00_00_00", ""])
@@ -76,7 +77,7 @@ def test_frames_of_another_or_an_unknown_place_refute_nothing(map):
         for frame, dispatch in draws(world, "*CopyCubeToCubeLerp"):
             frame.events.remove(dispatch)
 
-    assert "the printed pairs stand in" in results("exposure-ratio", change)["formula"]["notes"][0]
+    assert verdicts("exposure-ratio", change)["formula"] == "not-run"
     assert verdicts("probe-groups", change)["override-word"] == "not-run"
 
 
