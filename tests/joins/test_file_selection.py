@@ -1,6 +1,5 @@
-import pandas as pd
 import pytest
-from in_process import corpus_data, demo_variant
+from in_process import demo_variant
 
 import workbench as wb
 from workbench.errors import UsageError
@@ -39,13 +38,6 @@ def test_a_map_a_slot_and_a_sub_id_make_a_name(games, game, map, ids, name):
     assert selection.file_name(selection.map_stem(games[game], map), *ids) == name
 
 
-def test_a_collision_can_name_a_file_that_is_not_there(games):
-    game = games["elden-ring"]
-    found = selection.look_up(game, selection.collision_files(game, game.collisions("m31_00_00_00")))
-    assert found.file.tolist() == ["m30_00_0200", "m30_00_0910", "m30_00_0000"]
-    assert found.here.tolist() == found.listed.tolist() == [True, False, True]
-
-
 def test_a_weather_names_its_file_by_gparam_id(games):
     assert selection.weather_files(games["elden-ring"], 21) == {
         "weatherbase": "m00_00_0000_weatherbase",
@@ -57,13 +49,17 @@ def test_a_weather_names_its_file_by_gparam_id(games):
 
 def test_a_path_list_names_files_that_a_partial_folder_lacks(corpus):
     listed = wb.open_game(corpus / "elden-ring", "elden-ring", keys=corpus / "path-lists")
-    found = selection.look_up(listed, pd.Series(["m10_00_0000", "m45_01_0000", "m10_00_0700"]))
-    assert (found.here.tolist(), found.listed.tolist()) == ([True, False, False], [True, True, False])
-    assert selection.map_stem(wb.open_game(corpus / "elden-ring", "elden-ring"), "m19_70_00_00") == "m19_70"
+    unlisted = wb.open_game(corpus / "elden-ring", "elden-ring")
+    asked = {"m10_00_0000", "m45_01_0000", "m10_00_0700", "m30_00_0600"}  # the last is here, but is a mod's
+    assert selection.is_listed(listed) and not selection.is_listed(unlisted)
+    assert asked & selection.known_names(listed) == {"m10_00_0000", "m45_01_0000"}
+    assert asked & selection.known_names(unlisted) == {"m10_00_0000", "m30_00_0600"}
+    assert selection.map_stem(unlisted, "m19_70_00_00") == "m19_70"
 
 
-def test_files_that_the_path_list_lacks_are_named(corpus):
-    games = corpus_data(corpus).games
-    assert selection.unlisted_note(games["elden-ring"]).endswith("perhaps a mod's: m30_00_0600, m30_00_0700.")
-    assert selection.unlisted_note(games["sekiro"]) == ""
-    assert selection.unlisted_note(wb.open_game(corpus / "elden-ring", "elden-ring")) == ""
+def test_a_file_that_a_mod_adds_is_a_known_name(corpus, tmp_path):
+    added = tmp_path / "param/drawparam/m11_00_0420.gparam.dcx"
+    added.parent.mkdir(parents=True)
+    added.write_bytes((corpus / "sekiro/param/drawparam/m11_00_0400.gparam.dcx").read_bytes())
+    game = wb.open_game(corpus / "sekiro", "sekiro", keys=corpus / "path-lists", overlays=[tmp_path])
+    assert {"m11_00_0400", "m11_00_0420"} <= selection.known_names(game)

@@ -57,44 +57,36 @@ def family_stem(map: str) -> str:
 
 def names_listed(game: Game, pattern: str = MAP_FILES) -> set[str]:
     """The bare names of the files that are here, with any that an index or a path list adds."""
-    try:
-        listed = game.listed(pattern)
-    except MissingInput:
-        listed = []
+    listed = game.listed(pattern) if is_listed(game, pattern) else []
     return set(map(bare_name, [*listed, *game.present(pattern)]))
 
 
-def unlisted_note(game: Game, pattern: str = FILES) -> str:
-    """A sentence on the files here that `Game.listed` lacks, such as a mod's. Empty with none, or with no list."""
+def is_listed(game: Game, pattern: str = FILES) -> bool:
+    """Whether an archive's index or a path list gives every name that matches."""
     try:
-        unlisted = sorted(map(bare_name, set(game.present(pattern)).difference(game.listed(pattern))))
+        game.listed(pattern)
     except MissingInput:
-        return ""
-    names = ", ".join(unlisted[:5]) + ", ..." * (len(unlisted) > 5)
-    return names and f"Counted here, but not on the list of the game's files, so perhaps a mod's: {names}."
+        return False
+    return True
+
+
+def known_names(game: Game, pattern: str = FILES) -> set[str]:
+    """The bare names of the game's files, for claims about names alone.
+
+    They come from an index or a path list, with any that a mod adds. If nothing lists them, they are those of the
+    files here, and the check that asks is partial.
+    """
+    if not is_listed(game, pattern):
+        return set(map(bare_name, game.paths(pattern)))
+    modded = game.present(pattern) if game.catalogue.overlays else []
+    return set(map(bare_name, [*game.listed(pattern), *modded]))
 
 
 def listed_ids(game: Game, pattern: str = FILES) -> pd.DataFrame:
-    """The `stem`, `id`, `layer` and `file` of each numbered name, for claims about names alone.
-
-    If nothing lists the names, those of the files here are given, as a population that may be incomplete.
-    """
-    try:
-        paths = game.listed(pattern)
-    except MissingInput:
-        paths = game.paths(pattern)
-    names = pd.Series(map(bare_name, paths), dtype=str)
+    """The `stem`, `id`, `layer` and `file` of each of `known_names` that has a number."""
+    names = pd.Series(sorted(known_names(game, pattern)), dtype=str)
     parts = names.str.extract(r"^(?P<stem>[ms]\d\d_\d\d)_(?P<id>\d{4})_?(?P<layer>.*)")
     return parts.assign(file=names).dropna().astype({"id": int})
-
-
-def look_up(game: Game, names: pd.Series, pattern: str = MAP_FILES) -> pd.DataFrame:
-    """For each name, whether a readable `file` of it is `here`, and whether it is here or `listed`.
-
-    The files are read, so a check that calls this is undecided in a folder that lacks some of them.
-    """
-    here, listed = game.gparam_files(pattern).file, names_listed(game, pattern)
-    return pd.DataFrame({"file": names, "here": names.isin(here), "listed": names.isin(listed)})
 
 
 def references(game: Game) -> dict[str, str]:
@@ -127,13 +119,6 @@ def map_stems(game: Game, maps: Collection[str]) -> dict[str, str]:
 def map_stem(game: Game, map: str) -> str:
     """`map_stems` for one map, such as "m31_02_00_00"."""
     return map_stems(game, [bare_name(map)])[bare_name(map)]
-
-
-def collision_files(game: Game, collisions: pd.DataFrame, stems: Mapping[str, str] | None = None) -> pd.Series:
-    """The name that each row of `Game.collisions` makes. `stems` replaces `map_stems`, to try another rule."""
-    stems = map_stems(game, collisions["map"].unique()) if stems is None else stems
-    selectors = zip(collisions["map"], collisions.selector_0, collisions.scene_byte_32.fillna(0), strict=True)
-    return pd.Series([file_name(stems[map], *ids) for map, *ids in selectors], collisions.index, str, "file")
 
 
 def weather_files(game: Game, weather: int) -> dict[str, str]:

@@ -22,7 +22,9 @@ def plant(world: World) -> None:
         for stem, ids in stems.items():
             for id in ids:
                 world.gparam(game, f"{stem}_{id:04}")
-        if world.breaks("file-selection.id-structure", "file-selection.map-id-structure"):
+        if world.breaks("file-selection.id-structure"):
+            world.gparam(game, "s11_00_1000")
+        if world.breaks("file-selection.map-id-structure"):
             world.gparam(game, "m11_00_1000")
     if world.breaks("file-selection.no-cave-files"):
         world.gparam("elden-ring", "m31_05_0000")
@@ -44,12 +46,14 @@ def event(world: World, game: str, script: str, id: int) -> EventDocument:
 
 
 def _sekiro(world: World) -> None:
-    absent = world.breaks("file-selection.collision-files-sekiro", "file-selection.sekiro-slot-byte")
     castle = world.layout("sekiro", "m11_01_00_00")
-    for number, (first, second) in enumerate([(-1, -1), (0, 1), (1, -1), (4, 7), (5 if absent else 7, -1), (-1, 4)]):
+    slot = 5 if world.breaks("file-selection.sekiro-slot-byte") else 7
+    for number, (first, second) in enumerate([(-1, -1), (0, 1), (1, -1), (4, 7), (slot, -1), (-1, 4)]):
         castle.add_collision(f"h0020{number}0", selector_0=first, selector_1=second)
-    last = 77 if world.breaks("file-selection.scene-block") else -1
-    world.layout("sekiro", "m11_00_00_00").add_collision("h002000", selector_0=1, selector_3=last, transition_time=2)
+    if world.breaks("file-selection.collision-files-sekiro"):
+        world.layout("sekiro", "m17_00_00_00").add_collision("h002000")  # a map with no file at all
+    slot = -2 if world.breaks("file-selection.scene-block") else 1
+    world.layout("sekiro", "m11_00_00_00").add_collision("h002000", selector_0=slot, transition_time=2)
     story = event(world, "sekiro", "m11_01_00_00", 11115820)
     for block, sub_id in [(1, 0), (1, 20), (0, 30), (1, 60 if world.breaks("file-selection.sub-id-any-slot") else 40)]:
         story.call("2003:88", area=11, block=block, sub_id=sub_id, seconds=5)
@@ -63,20 +67,20 @@ def _collisions(world: World) -> None:
         pair = {"scene_byte_32": sub_id, "scene_byte_33": -1 if sub_id < 0 else 0}
         layout.add_collision(name or f"h7{len(layout.parts):05}", selector_0=slot, **pair, **fields)
 
-    add("m10_00_00_00", name="h001300")
+    add("m10_00_00_00", 1 if world.breaks("file-selection.spawn-collision") else -1, name="h001300")
     add("m10_00_00_00", 1, transition_time=2, scene_byte_29=1)
     add("m10_00_00_00", 4, scene_byte_28=3 if world.breaks("file-selection.scene-block") else -1)
     add("m10_01_00_00")
     add("m30_00_00_00", 3)
     for map in ("m11_72_00_00", "m30_01_00_00"):
         add(map, -1 if world.breaks("file-selection.slot-stems") else 1 if map.startswith("m11") else 3)
-    lost = world.breaks("file-selection.cave-slots", "file-selection.collision-files-elden")
-    for map, slot in [("m31_00_00_00", 2), ("m32_00_00_00", 4)]:
-        add(map, 7 if lost else slot)
-        add(map, 9, 10)
+    add("m31_00_00_00", 2, 10 if world.breaks("file-selection.collision-files-elden") else -1)
+    add("m31_00_00_00", 9, 10)
     add("m31_00_00_00")
-    tens = 1 if world.breaks("file-selection.overworld-override") else 10
-    for slot, sub_id, override in [(-1, tens, 1), (-1, 2 * tens, 2), (-1, 21, 21), (1, tens, 1), (-1, -1, 21)]:
+    add("m32_00_00_00", 4)
+    add("m32_00_00_00", 7 if world.breaks("file-selection.cave-slots") else 9, 10)
+    restated = 10 if world.breaks("file-selection.overworld-override") else 20
+    for slot, sub_id, override in [(-1, 10, 1), (-1, restated, 2), (-1, 21, 21), (1, 10, 1), (-1, -1, 21)]:
         add("m60_42_36_00", slot, sub_id, override=override)
     add("m60_42_36_00", 5)
 

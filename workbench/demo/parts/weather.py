@@ -57,7 +57,7 @@ def _files(world: World) -> None:
             outdoor.set("Tone Map[Yebis]", "GS Presents - ToneMap-ReinhardContrast", "f32", 1.5 - id / 200)
     base = world.gparam(GAME, "m00_00_0000_weatherbase").group("Tone Map[Yebis]")
     base.set("Wet ParamEditor", "Wet-AlbedoRate", "f32", 0.25).set("Wet ParamEditor", "Wet-ShininessRate", "f32", 0.5)
-    if world.breaks("weather.layer-contents", "weather.five-files"):
+    if world.breaks("weather.five-files"):
         base.set("Spare:Editor", "Level", "f32", 1.0)
     if world.breaks("weather.weather-file-stems"):
         world.gparam(GAME, "m10_00_0000_weatheroutdoor")
@@ -100,6 +100,8 @@ def _sky_assets(world: World) -> None:
     rows.show(SKY_MAP, 20, [94104], ash=1, limit=-1 if world.breaks("weather.limit-ids") else 0)
     for weather in (0, 20):
         rows.show(10000099, weather, [CLOUD_SHELL], ash=2 if world.breaks("weather.fire-ash-values") else 0)
+    if world.breaks("weather.map-limits"):
+        regulation(world).param("MapDefaultInfoParam").set(10010000, WeatherCreateAssetLimitId=3)
     rows.show(61000099, 0, [CLEAR_SKY], ash=2, limit=50)
     if world.breaks("weather.replace-layout"):
         rows.show(10000099, 1, [96999])
@@ -110,6 +112,8 @@ def _created_assets(world: World) -> None:
     rainbow = {"AssetId": 96200, "TransitionSrcWeather": 21, "EnableCreateTimeMin": 7, "EnableCreateTimeMax": 16}
     aurora = {"AssetId": 96201, "CreateConditionType": 1, "ElapsedTime": 10}
     aurora |= {"EnableCreateTimeMin": 21, "EnableCreateTimeMax": 3}
+    if world.breaks("weather.create-condition"):
+        rainbow["CreateConditionType"], aurora["CreateConditionType"] = 1, 0
     for point, (id, values) in enumerate({0: rainbow, 1000: aurora}.items()):
         where = _numbered("CreatePoint", [point], 4) | _numbered("CreateAssetLimitId", [2], 4)
         row = rows.set(id, LifeTime=600, FadeTime=3.5, CreateProbability=100, **values, **where)
@@ -119,7 +123,8 @@ def _created_assets(world: World) -> None:
 def _skydome_flags(world: World) -> None:
     assets, draws = regulation(world).param("AssetEnvironmentGeometryParam"), regulation(world).param("PartsDrawParam")
     for asset in (CLEAR_SKY, 96200, 96201):
-        assets.set(asset, refDrawParamId=850, isSkydomeFlag=world.breaks("weather.skydome-flags"))
+        assets.set(asset, refDrawParamId=850)
+    assets.set(CLEAR_SKY, isSkydomeFlag=world.breaks("weather.skydome-flags"))
     assets.set(620002, isSkydomeFlag=1)
     draws.set(850, isSkydomeDrawPhase=1)
     draws.set(1000, drawDist=200)

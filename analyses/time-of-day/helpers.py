@@ -1,0 +1,63 @@
+"""The timelines that have several keys, and pictures of how a reading of the page fills the day."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+import workbench as wb
+from workbench.game import Game
+from workbench.models import slots, time_of_day
+from workbench.plots.style import canvas
+from workbench.plots.values import over_the_day
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+DAY = np.linspace(0, 24, 289)
+
+
+@wb.remembered
+def keyed(game: Game) -> tuple[pd.DataFrame, time_of_day.Timelines]:
+    """The timelines that have several keys: a table that names them, and their keys as arrays."""
+    labels, lines = game.gparam_timelines()
+    many = lines.counts > 1
+    keys = many.repeat(lines.counts)
+    facts = (fact[many] for fact in lines[2:])
+    kept = time_of_day.Timelines(lines.times[keys], lines.values[keys], *facts)
+    return labels[many].reset_index(drop=True), kept
+
+
+def sweep(game: Game, hours: np.ndarray, readings: list[str]) -> xr.DataArray:
+    """The values of `keyed` by reading, timeline, hour and component."""
+    lines = keyed(game)[1]
+    values = [time_of_day.evaluate(lines, hours, game.name, name).values for name in readings]
+    dims = ("reading", "timeline", "hour", "component")
+    return xr.DataArray(np.stack(values), {"reading": readings, "hour": hours}, dims)
+
+
+def plot_wraps(readings: list[str]) -> Figure:
+    """A made-up timeline with keys at 2 and 20 hours, under each reading."""
+    figure, axes = canvas(size=(7, 2.4))
+    example = time_of_day.timeline([2, 20], [1, 0])
+    for reading, dashes in zip(readings, ["-", "--", ":"], strict=False):
+        values = time_of_day.evaluate(example, DAY, "sekiro", reading).values
+        axes.plot(DAY, values.ravel(), dashes, label=reading)
+    axes.plot(example.times, example.values, "ko", label="keys")
+    axes.set(xlabel="time on the axis", ylabel="value", xticks=range(0, 25, 2))
+    axes.set(title="A made-up timeline")
+    axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+    return figure
+
+
+def plot_light_paths(game: Game, timeline: pd.Series, readings: list[str]) -> Figure:
+    """The direction that one row of `keyed` gives through the day, under each reading."""
+    paths = {}
+    for reading in readings:
+        which = timeline.file, timeline.group, timeline.field, timeline.value_id
+        day = paths[reading] = game.gparam_at(DAY, *which, reading=reading)
+        day[["x", "y", "z"]] = slots.direction(day[["x", "y"]])
+    return over_the_day(paths)
