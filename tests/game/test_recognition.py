@@ -13,7 +13,7 @@ from workbench.demo.writers.dcx import compress
 from workbench.demo.writers.emevd import ScriptDocument
 from workbench.demo.writers.gparam import Gparam
 from workbench.demo.writers.msb import Layout
-from workbench.errors import UsageError
+from workbench.errors import FormatError, UsageError
 from workbench.formats import dcx, msb
 
 LIGHTS, SCRIPT = "/param/drawparam/m10_00_0000.gparam.dcx", "/event/common.emevd.dcx"
@@ -51,7 +51,7 @@ def regulation(project):
         ({BASE: layout("elden-ring")}, "sekiro", "Elden Ring"),
         ({BASE: armored_core_layout(), "regulation.bin": bytes(64)}, "elden-ring", "Armored Core VI"),
         ({BASE: with_word(layout("sekiro"), 0x10, 3)}, "sekiro", "Dark Souls III"),
-        ({LIGHTS.replace("10", f"3{n}"): Gparam(version=3).to_bytes() for n in range(6)}, "sekiro", "Dark Souls III"),
+        ({LIGHTS: Gparam(version=3).group("LightScattering : ParamEditor").to_bytes()}, "sekiro", "Dark Souls III"),
         ({LIGHTS: with_word(Gparam().to_bytes(), 8, 6)}, "elden-ring", "Elden Ring Nightreign or Armored Core VI"),
         ({SCRIPT: with_word(ScriptDocument("sekiro").to_bytes(), 4, 0x1FF00)}, "sekiro", "Dark Souls III"),
         ({"regulation.bin": regulation("CL")}, "elden-ring", "Elden Ring Nightreign"),
@@ -99,6 +99,27 @@ def test_a_version_alone_does_not_make_a_layout_nightreigns(corpus, elden_ring):
 def test_sekiros_sky_map_has_an_older_version(tmp_path):
     sky = {"/map/mapstudio/m89_00_00_99.msb.dcx": with_word(layout("sekiro"), 0x10, 33)}
     assert len(wb.open_game(write_files(tmp_path, sky), "sekiro").parts()) == 3
+
+
+@pytest.mark.filterwarnings("ignore:left out")
+@pytest.mark.parametrize(
+    ("folder", "name", "table", "column"),
+    [
+        ("param/drawparam", "m10_00_0000.gparam.dcx", "gparams", "file"),
+        ("event", "m10_00_00_00.emevd.dcx", "instructions", "script"),
+        ("map/mapstudio", "m10_00_00_00.msb.dcx", "collisions", "map"),
+    ],
+)
+def test_one_foreign_file_in_a_mod_is_left_out(corpus, tmp_path, folder, name, table, column):
+    own = sorted((corpus / "elden-ring" / folder).glob("m11*"))[:3]
+    files = {f"{folder}/{file.name}": file.read_bytes() for file in [*own, corpus / "sekiro" / folder / name]}
+    game = wb.open_game(
+        write_files(tmp_path / "game", {}), "elden-ring", overlays=[write_files(tmp_path / "mod", files)]
+    )
+    read = getattr(game, table)
+    assert set(read()[column].str[:3]) == {"m11"}
+    with pytest.raises(FormatError, match=r"\(overlay 1: mod\): .* of Sekiro"):
+        read(name.partition(".")[0])
 
 
 @pytest.fixture

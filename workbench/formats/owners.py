@@ -14,12 +14,12 @@ UNSAID: Games = frozenset()
 _PROJECTS = {"GR": "elden-ring", "NTC": "sekiro", "CL": "nightreign", "FNR": "armored-core-6"}
 _PROJECT = re.compile(f"[A-Z]:\\\\({'|'.join(_PROJECTS)})\\\\")
 _PATH_BYTES = 32
-OLD_GPARAM = frozenset({"dark-souls-3", "sekiro", "elden-ring"})  # the later two load it, and Sekiro ships five
-_GPARAM_VERSIONS = {3: OLD_GPARAM, 6: frozenset({"armored-core-6", "nightreign"})}
-_GPARAM_GROUPS = {  # every file of Elden Ring has the first, and all but three of Sekiro's have the second
-    "FurBlur-Editor": frozenset({"elden-ring", "nightreign"}),
-    "ColorParaffin Filter-Editor": frozenset({"sekiro"}),
-}
+_GPARAMS = [  # a version, a group that nearly every map's file of that version has, and whose files those are
+    (3, "LightScattering : ParamEditor", {"dark-souls-3"}),
+    (5, "FurBlur-Editor", {"elden-ring", "nightreign"}),
+    (5, "ColorParaffin Filter-Editor", {"sekiro"}),
+    (6, "", {"armored-core-6", "nightreign"}),
+]
 _MAP_GPARAM = re.compile(r".*/m[0-6]\d_\d\d_\d{4}[^/]*")  # the other names include leftovers of earlier games
 
 
@@ -32,10 +32,11 @@ def of_path_at(data: bytes, offset: int) -> Games:
 def of_gparam(data: bytes, path: str) -> Games:
     if not data.startswith(gparam.MAGIC) or not _MAP_GPARAM.fullmatch(path):
         return UNSAID
-    if games := _GPARAM_VERSIONS.get(int.from_bytes(data[8:12], "little")):
-        return games
-    group_table = data[: int.from_bytes(data[0x20:0x24], "little")]
-    return next((games for key, games in _GPARAM_GROUPS.items() if key.encode("utf-16-le") in group_table), UNSAID)
+    groups = data[: int.from_bytes(data[0x20:0x24], "little")]
+    for version, group, games in _GPARAMS:
+        if data[8:12] == version.to_bytes(4, "little") and group.encode("utf-16-le") in groups:
+            return frozenset(games)
+    return UNSAID
 
 
 def of_script(data: bytes) -> Games:

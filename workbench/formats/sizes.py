@@ -7,9 +7,9 @@ MAX_BYTES = 2048 * MIB  # the community's editors open every file of the games, 
 _BY_KIND = {
     kind: mebibytes * MIB
     for kinds, mebibytes in {
-        "matbin mtd xml pem": 4,
+        "matbin mtd pem": 4,
         "gparam emevd": 16,
-        "txt ivinfobnd ivinfo hkxbhd": 64,
+        "txt xml ivinfobnd ivinfo hkxbhd": 64,
         "msb param": 128,
         "hkx compendium": 256,
         "regulation parambnd matbinbnd mtdbnd mapbnd geombnd objbnd flver": 512,

@@ -13,7 +13,6 @@ from workbench.game.loose import LooseFiles
 from workbench.game.sources import printable
 
 SAMPLED = 4  # files of each kind, so that opening a game stays quick; every other file is checked as it is parsed
-MAX_OLD_GPARAMS = 5
 MAX_FOLDERS_SEARCHED = 500
 _KINDS = ("/map/mapstudio/*.msb.dcx", "/param/drawparam/m??_??_*.gparam.dcx", "/event/*.emevd.dcx")
 _NAMES = {  # files that only some of the games have
@@ -112,12 +111,9 @@ def _signs(folder: LooseFiles) -> Iterator[tuple[str, owners.Games]]:
         for pattern, games in _NAMES.items():
             for path in (folder.matching(pattern) or folder.strays(pattern))[:1]:
                 yield path, frozenset(games)
-        said: dict[str, owners.Games] = {}
-        for paths in map(folder.matching, _KINDS):
-            of_kind = dict(_said_by(folder, paths[:: -(-len(paths) // SAMPLED) or 1]))
-            is_all_old = len(paths) > MAX_OLD_GPARAMS and set(of_kind.values()) == {owners.OLD_GPARAM}
-            said |= dict.fromkeys(of_kind, frozenset({"dark-souls-3"})) if is_all_old else of_kind
-        yield from said.items() or _said_by(folder, [game.params for game in TRAITS.values()])
+        kinds = map(folder.matching, _KINDS)
+        sample = [path for paths in kinds for path in paths[:: -(-len(paths) // SAMPLED) or 1]]
+        yield from list(_said_by(folder, sample)) or _said_by(folder, [game.params for game in TRAITS.values()])
 
 
 def _said_by(folder: LooseFiles, paths: list[str]) -> Iterator[tuple[str, owners.Games]]:

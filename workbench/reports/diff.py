@@ -178,12 +178,18 @@ def _explained(
         "method": bool(edited),
     }
     present = [kind for kind in kinds if kinds[kind]] or ["method" if method else "other"]
-    if old["missing"] != new["missing"] and one_sided and not edited:
+    if _unfinished(old) != _unfinished(new) and not edited:
         present = ["coverage"]  # one run could not finish the check, whatever else differs
     if blamed := edited or (method if present == ["method"] else []):
         coverage.append(f"different {' and '.join(blamed)}")
     headed = {f"{counted(len(names), _noun(names))} {how}": names for how, names in files.items()}
     return Move(old["id"], old["game"], "mixed" if present[1:] else present[0], moved, data + coverage, headed)
+
+
+def _unfinished(claim: Result) -> list[str]:
+    """What a check lacked. A cited claim does not list its missing inputs, but loses its figures with them."""
+    unmeasured = [figure["name"] for figure in claim["figures"] if figure["found"] is None]
+    return claim["missing"] + (unmeasured or ["all"] * (not claim["figures"])) * (claim["verdict"] == "cited")
 
 
 def _input_changes(before: dict[str, str], after: dict[str, str], whole: list[dict[str, Any]]) -> dict[str, list[str]]:

@@ -15,6 +15,7 @@ from workbench.claims.needs import NEEDS, need_of
 from workbench.claims.plain import shown
 from workbench.errors import UsageError, WorkbenchError
 from workbench.game import Game
+from workbench.game.sources import printable
 from workbench.study.datasets import Data, DataSet, GameFolder
 from workbench.study.manifests import FOLDER, Manifest, load_manifest
 
@@ -48,6 +49,9 @@ def select_data(name: str | None = None, given: Given | None = None) -> DataSet:
 
 def record(dataset: DataSet, name: str, description: str, complete: Mapping[str, list[str]]) -> Manifest:
     """A manifest of the data as it is now."""
+    for folder in filter(None, [*dataset.game_folders, *dataset.frames, dataset.keys, dataset.paramdefs]):
+        if printable(folder) != folder:
+            raise UsageError(f"a manifest cannot name {printable(folder)}, whose name is not UTF-8: rename the folder")
     data = Data(dataset)
     games = {
         game: {
