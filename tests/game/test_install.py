@@ -75,7 +75,7 @@ def test_wrong_calls(folder):
         ({"data2": [BASE, OTHER], "dlc": [OF_EXPANSION]}, "path list", (), "the expansion is not installed"),
         ({"data2": [BASE], "dlc": [OTHER, OF_EXPANSION]}, "path list", (OF_EXPANSION,), ""),
         ({"data2": [BASE], "dlc": [OF_EXPANSION]}, "", (), "the path lists lack 1"),
-        ({"data2": [BASE, OTHER], "dlc": []}, "", (), "no path list for DLC"),
+        ({"data2": [BASE, OTHER], "dlc": []}, "", (), "the list of DLC is ignored: it is empty"),
     ],
 )
 def test_path_lists_vouch_only_for_what_they_know(opened, lists, authority, missing, scope):

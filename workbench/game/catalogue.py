@@ -4,11 +4,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from workbench.base.games import traits
 from workbench.claims.facts import Authority
 from workbench.claims.needs import need_of
 from workbench.errors import WorkbenchError
 from workbench.game.archives import Archive
-from workbench.game.keys import ARCHIVES, EXPANSION, Keys, homes, spelled
+from workbench.game.keys import EXPANSION, Keys, homes, spelled
 from workbench.game.sources import Folder, Source, matching
 
 _WEAKEST_FIRST: tuple[Authority, ...] = ("", "manifest", "path list", "archive index")
@@ -36,7 +37,7 @@ class Catalogue:
     ) -> None:
         self.game, self.loose, self.overlays, self.keys = game, loose, tuple(overlays), keys or Keys(None, game)
         self.complete = frozenset(complete)  # kinds of input that the manifest calls complete
-        archives = [Archive(game, name, loose, self.keys) for name in ARCHIVES[game]] if loose else []
+        archives = [Archive(game, name, loose, self.keys) for name in traits(game).archives] if loose else []
         self.archives = {archive.name: archive for archive in archives if archive.exists}
         self.sources: tuple[Source, ...] = (*overlays, *self.archives.values(), *([loose] if loose else []))
 
@@ -93,7 +94,7 @@ class Catalogue:
     @cached_property
     def expansion(self) -> bool | None:
         """Whether the expansion is installed, or None if nothing tells."""
-        if EXPANSION not in ARCHIVES[self.game] or EXPANSION in self.archives:
+        if EXPANSION not in traits(self.game).archives or EXPANSION in self.archives:
             return EXPANSION in self.archives
         if homes(self.game, "/map/")[0] in self.archives:
             return False
@@ -123,8 +124,11 @@ class Catalogue:
         lists = {name: paths for name, paths in self.keys.path_lists.items() if paths or name not in self.archives}
         left_out = [*opened, *([] if EXPANSION in needed else [EXPANSION])]
         names = {name for archive in lists if archive not in left_out for name in matching(lists[archive], pattern)}
-        if absent := [spelled(archive) for archive in needed if archive not in opened and archive not in lists]:
-            return Census(sorted(names), "", f"no path list for {' or '.join(absent)}" if lists else "")
+        if absent := [archive for archive in needed if archive not in opened and archive not in lists]:
+            ignored = self.keys.ignored
+            faults = [f"the list of {spelled(name)} is ignored: {ignored[name]}" for name in absent if name in ignored]
+            lacking = f"no path list for {' or '.join(map(spelled, absent))}" if lists else ""
+            return Census(sorted(names), "", "; ".join(faults) or lacking)
         loose = [name for name in self._loose(pattern) if homes(self.game, name) or not needed]
         unlisted = [name for name in loose if name not in names and self.source_of(name) is self.loose]
         # A list that lacks files which are here is of another build. It can show a gap, but not that there is none.

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from workbench.base.games import traits
+from workbench.claims.needs import NEEDS
 from workbench.errors import WorkbenchError
 from workbench.formats.executable import product_version
 from workbench.game import steam
@@ -105,7 +106,8 @@ class Identity(Params, PartlyDamaged):
 
     def _left_out(self, folder: LooseFiles) -> list[str]:
         notices, is_mod = [], folder is not self.catalogue.loose
-        if strays := sorted(folder.strays("/*"), key=lambda path: not path.endswith(".dcx")):
+        found = {path for need in NEEDS.values() for pattern in need.patterns for path in folder.strays(pattern)}
+        if strays := sorted(found, key=lambda path: (not path.endswith(".dcx"), path)):
             more = f" and {len(strays) - MAX_STRAYS_NAMED:,} more, which `files()` lists"
             names = ", ".join(strays[:MAX_STRAYS_NAMED]) + more * (len(strays) > MAX_STRAYS_NAMED)
             notices.append(f"left out, since the game never loads them ({folder.label}): {names}")

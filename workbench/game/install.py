@@ -8,20 +8,20 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TypeVar
 
-from workbench.base.games import GAMES
+from workbench.base.games import titles, traits
 from workbench.claims import evidence
 from workbench.claims.facts import Fact, Lookup, Origin, Place, Population, Question, Read, Refusal
 from workbench.claims.needs import NEEDS, need_of
-from workbench.errors import FormatError, MissingInput, WorkbenchError, naming
+from workbench.errors import FormatError, MissingInput, UnsupportedFormat, WorkbenchError, naming
 from workbench.formats import dcx, regulation
 from workbench.formats.executable import product_version
 from workbench.game.catalogue import Catalogue
 from workbench.game.keys import Paramdex, homes
 from workbench.game.progress import with_progress
+from workbench.game.recognition import owners_of
 from workbench.game.sources import Source, game_path, is_pattern
 
 T = TypeVar("T")
-EXECUTABLES = {"elden-ring": "/eldenring.exe", "sekiro": "/sekiro.exe"}
 REGULATION = "/regulation.bin"
 READ_AHEAD_BYTES = 2 << 20
 
@@ -40,7 +40,7 @@ class Install:
         call: Mapping[str, object] | None = None,
     ) -> None:
         self.place = Place(json.dumps({"game": name, **(call or {})}, default=str))  # `call`: how it was opened
-        self.name, self.title = name, GAMES[name]
+        self.name, self.title = name, traits(name).title
         self.catalogue, self._paramdex = catalogue or Catalogue(name), paramdex
         self.sources = self.catalogue.sources
         self.origin: Origin = self.catalogue.loose.origin if self.catalogue.loose else "real"
@@ -62,7 +62,7 @@ class Install:
         if path == REGULATION:
             self._ask("obstacle", path)  # the key can come, go or change
         with naming(self._where(path)):
-            return dcx.decompress(self._decrypted(path, data))
+            return dcx.decompress(self._decrypted(path, data), path)
 
     def parse(self, pattern: str, parser: Callable[[bytes], T]) -> dict[str, T]:
         """Parse one file, or every file that matches a pattern, by path.
@@ -187,9 +187,10 @@ class Install:
 
     @cached_property
     def _is_identified(self) -> bool:
-        source = self.catalogue.source_of(EXECUTABLES[self.name])
+        executable = traits(self.name).executable
+        source = self.catalogue.source_of(executable)
         try:
-            return bool(source and product_version(source.read(EXECUTABLES[self.name])))
+            return bool(source and product_version(source.read(executable)))
         except FormatError:
             return False
 
@@ -222,7 +223,16 @@ class Install:
 
     def _parse(self, path: str, data: bytes, parser: Callable[[bytes], T]) -> T:
         with naming(self._where(path)):
-            return parser(data)
+            if (owners := owners_of(path, data)) and self.name not in owners and not self._is_archived(path):
+                raise UnsupportedFormat(f"expected a file of {self.title}, but it seems to be one of {titles(owners)}")
+            try:
+                return parser(data)
+            except MemoryError:
+                raise FormatError("there is not enough memory to read it") from None
+
+    def _is_archived(self, path: str) -> bool:
+        """What a game's own archives hold is its own, even if it was left over from an earlier game."""
+        return self.catalogue.source_of(path) in self.catalogue.archives.values()
 
     def _definitions(self, type_name: str) -> dict[str, bytes]:
         return self._paramdex.by_type.get(type_name, {}) if self._paramdex else {}

@@ -4,16 +4,14 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from workbench.base.games import TRAITS, traits
+from workbench.base.games import traits
 from workbench.errors import FormatError, MissingInput, naming
 from workbench.game.sources import Folder, game_path, is_pattern, matching
 
 EXPANSION = "dlc"
-ARCHIVES = {name: game.archives for name, game in TRAITS.items()}
-FOLDERS = {name: game_path(game.keys_folder) for name, game in TRAITS.items()}
 SYNTHETIC_MARK = "# SYNTHETIC"  # a line of a list that names the demo's files
 
-# The lists are sorted, so one that has an archive's first folder and lacks its last was cut short.
+# The lists are sorted, so one that has only one of an archive's first and last folders was cut short.
 _ENDS = {
     "elden-ring": {
         "data0": ("/action/", "/sound/"),
@@ -97,9 +95,9 @@ class Keys:
             return "it is empty"
         if odd := next((path for path in paths if not _PATH.fullmatch(path)), None):
             return f"it has a line that is not a whole path, {odd[:80]!r}"
-        first, last = _ENDS[self._game].get(archive, ("", ""))
-        if matching(paths, f"{first}*") and not matching(paths, f"{last}*"):
-            return f"it is cut short, since it names nothing under {last}"
+        lacking = [end for end in _ENDS[self._game].get(archive, ()) if not matching(paths, f"{end}*")]
+        if len(lacking) == 1:
+            return f"it is cut short, since it names nothing under {lacking[0]}"
         for pattern in _COMPARED:
             if homes(self._game, pattern)[0] == archive and self._described:
                 here = set(self._described.matching(pattern))
