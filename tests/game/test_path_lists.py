@@ -12,7 +12,7 @@ SPOILT = {
     "it is empty": lambda lines: [],
     "it is cut short": lambda lines: lines[: lines.index("/param/drawparam/m11_01_0000.gparam.dcx")],
     "it is cut short, since it names nothing under /cutscene/": lambda lines: lines[300:],
-    "it has a line that is not a whole path": lambda lines: ['<html lang="en">'],
+    "it has a line that is no path": lambda lines: ['<html lang="en">'],
     "it lacks": lambda lines: [line for line in lines if "drawparam/m" not in line],
 }
 

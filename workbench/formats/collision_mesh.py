@@ -1,7 +1,7 @@
 """The triangles of a Havok physics scene: every body's mesh, moved to where the body stands. Metres, Y up.
 
-Compressed meshes, with both kinds of vertex, have met real Elden Ring files. Extern meshes and meshes with more than
-65,536 shared vertices have met only synthetic ones. Smithbox's decoder ignores a section's page; this one does not.
+Compressed meshes, with both kinds of vertex, were tested on real Elden Ring files. Extern meshes and meshes with more
+than 65,536 shared vertices were tested only on synthetic ones. Unlike Smithbox's, this decoder heeds a section's page.
 """
 
 from collections import Counter

@@ -24,7 +24,8 @@ SHAPE_BYTES = {1: 4, 2: 4, 3: 8, 4: 8, BOX: 12, 6: 64}
 
 _FIRST_SEKIRO_VERSION, _LAST_SEKIRO_VERSION = 20, 35  # Dark Souls III's are 3, and Sekiro's own 33 and 35
 _LAST_ELDEN_RING_VERSION = 74  # of the base game 1.17; Nightreign's begin at 75, and a patch's may too
-_ENTRIES_SAMPLED = 16
+_ENTRIES_SAMPLED = 8
+_LAST_KIND = 63  # generous: the kinds of part end at 13
 _MODELS, _REGIONS, _PARTS = 0, 2, 5  # places among the sections
 _TITLES = {
     place: f"{title}_PARAM_ST\0".encode("utf-16-le")
@@ -228,20 +229,24 @@ def owners_of(data: bytes) -> owners.Games:
         return frozenset({"sekiro" if version >= _FIRST_SEKIRO_VERSION else "dark-souls-3"})
     if count != 6:
         return owners.UNSAID
-    models, parts = (_sample(data, sections, place) for place in (_MODELS, _PARTS))
+    parts = _sample(data, sections, _PARTS)
     if _is_armored_core(data, parts):
         return frozenset({"armored-core-6"})
-    is_later = version > _LAST_ELDEN_RING_VERSION
-    return frozenset({"nightreign" if is_later and _is_nightreign(data, models, parts) else "elden-ring"})
+    if version > _LAST_ELDEN_RING_VERSION and _is_nightreign(data, _sample(data, sections, _MODELS), parts):
+        return frozenset({"nightreign"})
+    return frozenset({"elden-ring"})
 
 
 def _is_armored_core(data: bytes, parts: list[int]) -> bool:
     """A part's kind is followed by its number within that kind: at 0x8 in Armored Core VI, at 0xC in Elden Ring."""
 
     def is_numbered(at: int) -> bool:
-        kinds = [_word(data, start + at) for start in parts]
-        numbers = [_word(data, start + at + 4) for start in parts]
-        return numbers == [kinds[:place].count(kind) for place, kind in enumerate(kinds)] and max(kinds, default=0) < 64
+        seen: list[int] = []
+        for start in parts:
+            if (kind := _word(data, start + at)) > _LAST_KIND or _word(data, start + at + 4) != seen.count(kind):
+                return False
+            seen.append(kind)
+        return True
 
     return is_numbered(0x8) and not is_numbered(0xC)
 

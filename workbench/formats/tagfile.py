@@ -3,7 +3,7 @@
 A tagfile describes itself. Its type table gives each field's name, offset and type, and its item table gives the place,
 type and length of whatever a pointer or an array refers to. Nothing is decoded until a field is asked for.
 
-The layout follows HKLib's serializer and has met real Elden Ring files (SDK 20180100). Other versions are refused.
+The layout follows HKLib's serializer and was tested on real Elden Ring files (SDK 20180100). Others are refused.
 """
 
 from collections.abc import Iterator

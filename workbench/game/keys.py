@@ -25,7 +25,7 @@ _ENDS = {
         "data5": ("/map/entryfilelist/", "/map/worldmsblist"),
     },
 }
-_PATH = re.compile(r"/[^\t\0,;\"<>|]*[^/]")
+_NOT_IN_PATHS = '\t\0,;"<>|'
 _COMPARED = ("/map/mapstudio/m??_??_??_??.msb.dcx", "/param/drawparam/???_??_????.gparam.dcx", "/event/*.emevd.dcx")
 _ALWAYS_LOOSE = re.compile(r"/[^/*]*|/(sd|movie|movie_dlc)/.*|.*\.(heights\.npz|exe)")
 
@@ -84,7 +84,9 @@ class Keys:
                     raise FormatError(f"{where}: not UTF-8 text: save it again as UTF-8") from None
                 if SYNTHETIC_MARK in lines:
                     self._synthetic.add(archive)
-                lists[archive] = sorted({game_path(line) for line in lines if line.strip()[:1] not in ("", "#")})
+                lists[archive] = sorted(
+                    dict.fromkeys(path for path in map(game_path, lines) if path[1:2] not in ("", "#"))
+                )
         return lists
 
     def _fault(self, archive: str) -> str:
@@ -93,8 +95,9 @@ class Keys:
             return "it is the demo's, and names synthetic files"
         if not paths:
             return "it is empty"
-        if odd := next((path for path in paths if not _PATH.fullmatch(path)), None):
-            return f"it has a line that is not a whole path, {odd[:80]!r}"
+        text = "".join(paths)
+        if odd := next((character for character in _NOT_IN_PATHS if character in text), None):
+            return f"it has a line that is no path, {next(path for path in paths if odd in path)[1:80]!r}"
         lacking = [end for end in _ENDS[self._game].get(archive, ()) if not matching(paths, f"{end}*")]
         if len(lacking) == 1:
             return f"it is cut short, since it names nothing under {lacking[0]}"
