@@ -11,7 +11,7 @@ _BY_KIND = {
         "gparam emevd": 16,
         "txt xml ivinfobnd ivinfo hkxbhd": 64,
         "msb param": 128,
-        "hkx compendium": 256,
+        "hkx compendium ppo vpo cpo gpo hpo dpo": 256,
         "regulation parambnd matbinbnd mtdbnd mapbnd geombnd objbnd flver": 512,
         "tpf tpfbnd hkxbdt": 1024,
     }.items()
