@@ -3,12 +3,13 @@
 import json
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from installs import BASE, OTHER, write_files
 from workspaces import UPRIGHT, stored_claims, write_analysis, write_layout
 
-from workbench.demo.writers.param import RegulationDocument, encrypt_regulation
+from workbench.demo.writers.param import ROWS, RegulationDocument, encrypt_regulation
 
 WEATHER = """
 with study.claim("weather") as claim:
@@ -42,6 +43,14 @@ def test_doctor_reads_every_small_file(workspace, command):
     assert " 2 found" in printed and f"unreadable: elden-ring{OTHER} (loose)" in printed
     assert printed.count(f"{BASE}.bak") == 1
     assert "some files cannot be read" in printed and "cannot be read" not in sound
+
+
+def test_doctor_finds_no_fault_in_the_demo_and_names_a_param_of_another_size(workspace, command):
+    assert "unreadable" not in command("doctor", "--data", "demo")[1]
+    regulation = RegulationDocument()
+    regulation.param("WeatherParam", replace(ROWS["WeatherParam"], size=72)).set(1)
+    write_files(workspace / "game", {"regulation.bin": regulation.to_bytes()})
+    assert "WeatherParam: expected rows of 68 bytes, found 72" in command("doctor", "--elden-ring", "game")[1]
 
 
 def test_a_mod_one_folder_too_high_is_a_wrong_call(workspace, command):

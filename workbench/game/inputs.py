@@ -53,6 +53,10 @@ def unreadable(game: Game, need: str) -> list[str]:
     return list(dict.fromkeys([fact.reason for fact in facts if isinstance(fact, Refusal)] + errors))
 
 
+def _is_built_in(game: Game, name: str) -> bool:
+    return traits(game.name).has_regulation and name in BUILT_IN
+
+
 def _reads(game: Game, need: str) -> Iterator[Callable[[], object]]:
     match need:
         case "layouts":
@@ -62,8 +66,7 @@ def _reads(game: Game, need: str) -> Iterator[Callable[[], object]]:
         case "scripts":
             yield partial(game.calls, "enable_parts")
         case "params":
-            yield game.param_names
-            yield from (partial(game.param, name) for name in BUILT_IN if traits(game.name).has_regulation)
+            yield lambda: [game.param(name) for name in game.param_names() if _is_built_in(game, name)]
         case "materials":
             yield partial(game.materials, traits(game.name).sky_material)
         case _:  # gigabytes, so only what mods supply and one more
