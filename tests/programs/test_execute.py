@@ -144,6 +144,19 @@ def test_what_is_missing_or_misspelt_is_named(change, message):
         compiled("tone_map").run(**{"size": (2, 2), "constants": TONE | {"tint": TINT}, "resources": textures} | change)
 
 
+def test_constants_by_row_and_lane():
+    whole = compiled("tone_map").run(constants={"b0": [2, 1, 3, 1, *[1] * 12]}, default=0.5)
+    lanes = compiled("tone_map").run(
+        constants={"b0[0].zx": [3, 2], "b0[0].y": 1, "white_scale": 1, "tint": 1}, default=0.5
+    )
+    assert_array_equal(whole["SV_Target"], lanes["SV_Target"])
+    buffers = {"given": np.full(32, 5), "found": np.zeros((32, 4), np.uint32)}
+    constants = {"b2[0].x": np.uint32(0), "range.y": 0, "lights.colour.g": [0, 1, 0, 0], "turn": 0}
+    assert compiled("flow").run(constants=constants, resources=buffers)["found"][0, 0] == 1007
+    with pytest.raises(UsageError, match="range has no lanes z"):
+        compiled("flow").run(constants={"range.z": 0})
+
+
 def test_a_default_fills_what_is_not_given():
     filled = compiled("tone_map").run(constants={"exposure": 3}, default=0.5)
     textures = dict.fromkeys(["scene", "glare"], np.full((1, 1, 3), 0.5))

@@ -72,8 +72,9 @@ def run(
         Arrays by semantic, with lanes last; the other axes are broadcast against each other and count the
         invocations. A system value of one number, such as SV_VertexID, has no axis of lanes.
     constants
-        Values by reflected name, such as `cbLight.sets[3].colour`; a matrix is `[row, column]`. A block's name or
-        register, such as `b0`, takes the whole buffer as bytes or an array, and named values are set over it.
+        Values by reflected name, such as `cbLight.sets[3].colour.rg`, or by row, such as `b8[72].z`. A matrix is
+        `[row, column]`. A block's name or register takes the whole buffer as bytes or an array, and single values are
+        set over it. Where no name gives the type, numbers are floats unless they are numpy's int32 or uint32.
     resources
         By reflected name or register. A texture is an array, a `Texture`, or a function from a `Request` to colours.
         A buffer is bytes or an array. A sampler is a `Sampler`, by default linear and clamped. UAVs are copied.

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from workbench.errors import UsageError
-from workbench.formats.constant_layout import locate
+from workbench.formats.constant_layout import Leaf, locate
 from workbench.formats.reflection import Record
 from workbench.programs.execute_textures import Image, Sampler, Texture
 from workbench.programs.form import COORDINATES, Resource
@@ -16,6 +16,8 @@ from workbench.programs.names import Load, Names, register
 BUFFER_WORDS = 4 * 4096  # the most that a constant buffer holds
 DTYPES = {"float": np.float32, "int": np.int32, "uint": np.uint32}
 _REGISTER = re.compile(r"[btus]\d+(,space\d+)?")
+_ROW = re.compile(r"c?(b\d+)\[(\d+)\]")
+_SWIZZLE = re.compile(r"[xyzw]{1,4}|[rgba]{1,4}")
 
 Recorded = Callable[[Resource], Any]
 
@@ -34,6 +36,11 @@ def as_stored(given: Any) -> np.ndarray:
     if array.dtype.kind not in "fiuV" or array.nbytes % 4:
         raise UsageError(f"expected a buffer as bytes or as numbers that fill whole words, found {given!r:.80}")
     return np.ascontiguousarray(array if narrow is None else array.astype(narrow))
+
+
+def _as_constants(given: np.ndarray) -> np.ndarray:
+    """Where no name gives a type, Python's numbers are floats: `[1, 0, 0, 0]` seldom means a denormal."""
+    return given.astype(np.float32) if given.dtype in (np.int64, np.float64, bool) else given
 
 
 def words_of(array: np.ndarray) -> np.ndarray:
@@ -144,28 +151,42 @@ class Bindings:
         words = np.full(BUFFER_WORDS + 1, 0 if whole is not None else self.default or 0, np.float32).view(np.uint32)
         is_set = np.full(BUFFER_WORDS + 1, whole is not None or self.default is not None)
         if whole is not None:
-            given = words_of(as_stored(whole))[:BUFFER_WORDS]
+            given = words_of(as_stored(whole if isinstance(whole, bytes) else _as_constants(np.asarray(whole))))[
+                :BUFFER_WORDS
+            ]
             words[: len(given)] = given
         for places, values in self.settings.get(location(buffer), ()):
             words[places], is_set[places] = values, True
         return words, is_set
 
     def _set(self, name: str, value: Any) -> None:
-        found = [(place, leaf) for place, block in self.blocks if (leaf := locate(block, name))]
+        given, (stem, _, swizzle) = np.asarray(value), name.rpartition(".")
+        has_swizzle = bool(stem and _SWIZZLE.fullmatch(swizzle)) and not self._find(name, given)
+        found = self._find(stem if has_swizzle else name, given)
         if len(found) != 1:
             raise UsageError(f"the program has {'several constants' if found else 'no constant'} named {name}")
         place, leaf = found[0]
         if np.dtype(leaf.dtype).itemsize != 4 or leaf.end > 4 * BUFFER_WORDS:
             raise UsageError(f"expected {name} to be of 32 bits and within {4 * BUFFER_WORDS} bytes")
-        numbers, given = np.arange(BUFFER_WORDS, dtype=np.uint32), np.asarray(value)
         if leaf.dtype != "float32" and (given % 1).any():
             raise UsageError(f"expected whole numbers for {name}, which is {leaf.dtype}, found {value!r:.80}")
-        places = leaf.read(numbers.tobytes()).view(np.uint32)
+        places = leaf.read(np.arange(BUFFER_WORDS, dtype=np.uint32).tobytes()).view(np.uint32)
+        if has_swizzle:
+            lanes = ["xyzwrgba".index(letter) % 4 for letter in swizzle]
+            if leaf.strides[-1:] != (4,) or max(lanes) >= leaf.shape[-1]:
+                raise UsageError(f"{stem} has no lanes {swizzle}")
+            places = places[..., lanes if len(lanes) > 1 else lanes[0]]
         try:
-            values = np.broadcast_to(given.astype(leaf.dtype), leaf.shape).view(np.uint32)
+            values = np.broadcast_to(given.astype(leaf.dtype), places.shape).view(np.uint32)
         except ValueError:
-            raise UsageError(f"expected {name} to have the shape {leaf.shape}, found {given.shape}") from None
+            raise UsageError(f"expected {name} to have the shape {places.shape}, found {given.shape}") from None
         self.settings.setdefault(place, []).append((places, values))
+
+    def _find(self, name: str, given: np.ndarray) -> list[tuple[str, Leaf]]:
+        """The buffer and the place in it of each constant of this name, or of a row such as `b8[72]`."""
+        if row := _ROW.fullmatch(name):
+            return [(row[1], Leaf(name, 16 * int(row[2]), _as_constants(given).dtype.name, (4,), (4,)))]
+        return [(place, leaf) for place, block in self.blocks if (leaf := locate(block, name))]
 
     @staticmethod
     def _element(found: Record, element: int) -> str:
