@@ -44,6 +44,7 @@ def test_no_lane_is_loaded_that_the_compiler_does_not_use(corpus):
     ("name", "loads"),
     [
         ("geometry", fixed(0, 0, [2])),
+        ("hull", fixed(0, 0, [1, 3]) | fixed(0, 1, [0])),
         ("ranges", fixed(3, 0, [1], space=2)),
         (
             "rare",
@@ -108,6 +109,11 @@ def test_two_destinations(name, given, expected):
         ([op("mov", written("r", 0), read("cb", 0, 0))], "declaration of cb0"),
         ([op("mov", written("r", 0), read("cb", 0, 0)[:-1])], "run past its end"),
         ([op("dcl_indexableTemp", [0, 1 << 20, 4])], "at most 16384 words"),
+        ([BUFFER, op("ld_raw", written("r", 0), literal(0), read("cb", 3, 0))], "found a cb"),
+        (
+            [op("dcl_resource_raw", read("t", 0)), op("ld", written("r", 0), literal(0), read("t", 0))],
+            "ld can use, found a raw srv",
+        ),
         ([[0]], "an instruction of 1 to 1 tokens"),
     ],
 )

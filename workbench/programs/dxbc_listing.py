@@ -20,11 +20,19 @@ enableMinimumPrecision enable11_1DoubleExtensions enable11_1ShaderExtensions all
 """
 _SYSTEM_VALUES = """
 undefined position clip_distance cull_distance rendertarget_array_index viewport_array_index vertex_id primitive_id
-instance_id is_front_face sampleIndex
+instance_id is_front_face sampleIndex finalQuadUeq0EdgeTessFactor finalQuadVeq0EdgeTessFactor
+finalQuadUeq1EdgeTessFactor finalQuadVeq1EdgeTessFactor finalQuadUInsideTessFactor finalQuadVInsideTessFactor
+finalTriUeq0EdgeTessFactor finalTriVeq0EdgeTessFactor finalTriWeq0EdgeTessFactor finalTriInsideTessFactor
+finalLineDetailTessFactor finalLineDensityTessFactor
 """
-_TOPOLOGIES = {
-    **{("dcl_inputprimitive", n): name for n, name in enumerate(["point", "line", "triangle"], 1)},
-    **{("dcl_outputtopology", n): name for n, name in [(1, "pointlist"), (3, "linestrip"), (5, "trianglestrip")]},
+# What a declaration can choose, numbered from 1.
+_CHOICES = {
+    "dcl_inputprimitive": "point line triangle - - lineadj triangleadj",
+    "dcl_outputtopology": "pointlist linelist linestrip trianglelist trianglestrip",
+    "dcl_tessellator_domain": "domain_isoline domain_tri domain_quad",
+    "dcl_tessellator_partitioning": "partitioning_integer partitioning_pow2 partitioning_fractional_odd "
+    "partitioning_fractional_even",
+    "dcl_tessellator_output_primitive": "output_point output_line output_triangle_cw output_triangle_ccw",
 }
 _INTERPOLATIONS = {
     1: "constant",
@@ -86,8 +94,8 @@ def _declaration(declared: Instruction, has_ranges: bool) -> str:
         return f"{name} {{ {', '.join(f'{{ {row}}}' for row in rows)} }}"
     if name == "dcl_indexableTemp":
         return f"{name} x{first}[{second}], {third}"
-    if topology := _TOPOLOGIES.get((name, declared.bits(11, 6))):
-        return f"{name} {topology}"
+    if choice := dict(enumerate(_CHOICES.get(name, "").split(), 1)).get(declared.bits(11, 6)):
+        return f"{name} {choice}"
     if not declared.operands:
         return f"{name} {', '.join(map(str, numbers or [declared.bits(11, 13)]))}"
     operand = declared.operands[0]

@@ -5,7 +5,7 @@ from workbench.programs.dxbc_declarations import address
 from workbench.programs.dxbc_decoding import Instruction
 from workbench.programs.dxbc_opcodes import OPERANDS
 from workbench.programs.dxbc_registers import Registers
-from workbench.programs.form import STORED
+from workbench.programs.form import COORDINATES, STORED, Resource
 
 # The operation, HLSL's method, and what the sources after the address are.
 _FILTERING = {
@@ -39,12 +39,10 @@ class Use:
         self.named = dict(zip(OPERANDS[instruction.name], instruction.operands, strict=True))
         self.operand = self.named.get("R") or self.named["U"]
         self.resource = registers.declared.resource(self.operand)
-        address(instruction.name, self.resource)  # refuses a sampler or a constant buffer
         self.is_shared = self.resource.role == "shared"
-        if self.is_shared and not instruction.name.endswith(("_raw", "_structured")) and "atom" not in instruction.name:
-            raise FormatError(
-                f"expected a texture or buffer as the resource of {instruction.name}, found shared memory"
-            )
+        if not _suits(instruction.name, self.resource):
+            found = f"{self.resource.kind} {self.resource.role}".strip()
+            raise FormatError(f"expected a resource that {instruction.name} can use, found a {found}")
 
     def results(self, lanes: tuple[int, ...]) -> dict[int, int]:
         """Adds the nodes, and gives what the destination gets in `lanes`."""
@@ -143,3 +141,14 @@ class Use:
             if operand and (computed := self.registers.computed(operand.indices[-1])) is not None:
                 operands[name] = computed
         return self.build.access(op, self.resource, method, operands, **more)
+
+
+def _suits(name: str, resource: Resource) -> bool:
+    kind = resource.kind
+    if name.endswith(("_raw", "_structured")):
+        return name.endswith(f"_{kind}")
+    if name.endswith(("info", "alloc", "consume")):
+        return resource.role in ("srv", "uav")
+    if "atomic" in name:
+        return resource.role in ("uav", "shared") and "ms" not in kind
+    return kind in COORDINATES and ("ms" in kind) == (name == "ldms")

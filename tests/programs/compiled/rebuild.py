@@ -18,9 +18,11 @@ PROFILES = {
     **dict.fromkeys(["pixels", "tone_map", "rare"], "ps_5_0"),
     "ranges": "ps_5_1",
     "geometry": "gs_5_0",
+    "hull": "hs_5_0",
 }
 UNOPTIMISED = ("flow", "integers", "textures")
 WITHOUT_SPIRV = ("rare", "ranges", "geometry")
+WITHOUT_DXIL = ("hull",)
 SKIP_OPTIMISATION = 4
 
 
@@ -65,4 +67,7 @@ if __name__ == "__main__":
     if os.name != "nt":
         subprocess.run([*shlex.split(os.environ["FXC_PYTHON"]), __file__, *names], input=b"", check=True)
     for name in names:
-        build_dxbc(name) if os.name == "nt" else build_dxil(name)
+        if os.name == "nt":
+            build_dxbc(name)
+        elif name not in WITHOUT_DXIL:
+            build_dxil(name)
