@@ -56,8 +56,15 @@ def test_other_froxel_positions_are_undecided(demo, frame, tmp_path):
 
 def test_another_place_is_not_the_gate(demo, frame, tmp_path):
     found = verdicts(demo, frame, tmp_path, Global=(176, (0.5, 0, 0, 0)))
-    assert (found["constants-at-gate"], found["colours"]) == ("not-run", "not-run")
+    assert (found["constants-at-gate"], found["colours"]) == ("undecided", "not-run")
 
 
 def test_analytical_fog_is_left_alone(demo, frame, tmp_path):
     assert verdicts(demo, frame, tmp_path, EnableAnalyticalFog=(584, 1))["solve-emulation"] == "not-run"
+
+
+def test_a_far_depth_of_another_hour_refutes_the_gates_constants(demo, frame, tmp_path):
+    frame.events[0].constants("b0", "CB_SHADER_COMMON_PARAM", {"DepthRangeInfo": (32, (0.25, 400, 399.75, 1))})
+    data = Data(replace(demo.dataset, frames=[str(frame.write(tmp_path))]))
+    (result,) = run_analysis("volumetric-fog", data, only="constants-at-gate").values()
+    assert result["verdict"] == "refuted" and "far depth is not what the file gives" in result["reason"]

@@ -49,7 +49,7 @@ class DrawParameters(PartlyDamaged):
         Floats are the stored f32 exactly: compare them with `np.float32(0.0015)`, not with `0.0015`. Type 7,
         which the pages call unsigned, is shown signed, as SoulsFormatsNEXT shows it.
         """
-        return self._stored_values(_pattern(name))
+        return self._stored_values(gparam_path(name))
 
     def gparam_files(self, name: str | None = None) -> pd.DataFrame:
         """One row per file.
@@ -62,7 +62,7 @@ class DrawParameters(PartlyDamaged):
         version, axis_flag, ...    every header word: see `workbench.formats.gparam.Header`
         ========================== ====================================================================================
         """
-        files = self._gparam_files(_pattern(name))
+        files = self._gparam_files(gparam_path(name))
         names = [bare_name(path) for path in files]
         stems, numbers, layers = zip(*map(_name_parts, names), strict=True)
         ids = optional_integers(numbers)
@@ -86,8 +86,8 @@ class DrawParameters(PartlyDamaged):
         start, end, field_list_at  offsets in the file: the group's record, and its list of field offsets
         ========================== ====================================================================================
         """
-        parsed = self._gparam_files(_pattern(name))
-        extras = self._sound(_pattern(name), {path: file.extras for path, file in parsed.items()})
+        parsed = self._gparam_files(gparam_path(name))
+        extras = self._sound(gparam_path(name), {path: file.extras for path, file in parsed.items()})
         files = {path: parsed[path] for path in extras}
         each = list(files.values())
         counts = np.array([len(file.groups.keys) for file in each])
@@ -108,7 +108,7 @@ class DrawParameters(PartlyDamaged):
         values_at, ids_at          its values and its value IDs, as offsets in the file
         ========================== ====================================================================================
         """
-        files = self._gparam_files(_pattern(name))
+        files = self._gparam_files(gparam_path(name))
         each = list(files.values())
         counts = np.array([len(file.fields.keys) for file in each])
         columns, stored = _field_labels(files)
@@ -186,7 +186,8 @@ class DrawParameters(PartlyDamaged):
         return table(columns)
 
 
-def _pattern(name: str | None) -> str:
+def gparam_path(name: str | None) -> str:
+    """The game path of a draw-parameter file, or the pattern of several."""
     return file_pattern("/param/drawparam", name, ".gparam.dcx")
 
 

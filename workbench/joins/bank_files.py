@@ -12,7 +12,8 @@ from dataclasses import dataclass, replace
 from workbench.base.games import traits
 from workbench.errors import MissingInput, UsageError
 from workbench.game import Game
-from workbench.game.columns import bare_name, file_pattern
+from workbench.game.columns import bare_name
+from workbench.game.draw_parameters import gparam_path
 from workbench.joins import file_selection
 from workbench.models.banks import BANKS, ELDEN_RING_BANKS, SEKIRO_BANKS
 
@@ -59,7 +60,7 @@ def bank_files(
     for number, bank in banks.items():
         if not 0 <= bank.weight <= 1:
             raise UsageError(f"expected a weight from 0 to 1 for bank {number}, found {bank.weight}")
-    return {number: replace(bank, is_here=game.has(_path(bank.file))) for number, bank in sorted(banks.items())}
+    return {number: replace(bank, is_here=game.has(gparam_path(bank.file))) for number, bank in sorted(banks.items())}
 
 
 def nearest(name: str, choices: Collection[str]) -> str:
@@ -139,7 +140,7 @@ def _known_file(game: Game, name: str) -> str:
 
 def _may_have(game: Game, name: str) -> bool:
     """False only if an index or a path list shows that the game has no such file."""
-    return game.has(_path(name)) or (listing := _listing(game)) is None or _path(name) in listing
+    return game.has(gparam_path(name)) or (listing := _listing(game)) is None or gparam_path(name) in listing
 
 
 def _listing(game: Game) -> list[str] | None:
@@ -147,7 +148,3 @@ def _listing(game: Game) -> list[str] | None:
         return game.listed(file_selection.FILES)
     except MissingInput:
         return None
-
-
-def _path(name: str) -> str:
-    return file_pattern("/param/drawparam", name, ".gparam.dcx")

@@ -5,8 +5,8 @@ Sources: "Graphics parameters and environment selection" for the constants and c
 Lengths are metres.
 
 The pages give neither the froxels' positions, the order of packed halves nor the solve's formula. Those follow public
-notes on Sekiro's programs and have met no real frame, so they are **assumed**: a frame that disagrees with them refutes
-nothing that was published.
+notes on Sekiro's programs and were not tested on a real frame, so they are **assumed**: a frame that disagrees with
+them refutes nothing that was published.
 """
 
 from typing import Literal, NamedTuple

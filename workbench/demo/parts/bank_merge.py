@@ -18,6 +18,8 @@ def plant(world: World) -> None:
             file.set(GRADING, "Yebis-LutSourceId", "s32", 2)
         world.gparam(game, "default").set(GRADING, "Yebis-LutSourceId", "s32", {10: 3}).extra(GRADING, [0])
     _castle(world)
+    if world.breaks("bank-merge.outdoor-zero-inert"):
+        world.gparam("elden-ring", "m00_00_0000_weatheroutdoor").set(TONE_MAP, CONTRAST, "f32", 1.5)
     dry = world.gparam("elden-ring", "mapbase")
     dry.set("Wet ParamEditor", "Wet-AlbedoRate", "f32", 0.0).set("Wet ParamEditor", "Wet-ShininessRate", "f32", 0.0)
     overcast = {0: (0.8, 0.8, 0.9, 0.1), 6: (0.9, 0.9, 1, 0.25), 14: (0.5, 0.6, 0.8, 0.05)}

@@ -45,7 +45,7 @@ def plant(world: World) -> None:
             value = keys[0][12] if name != "m11_01_0000" and isinstance(keys, dict) else keys
             world.gparam(game, name).set(GROUP, f"VolumetricFog {field}", "f32", value)
         for field, (*_, rgb, w) in COLOURS.items():
-            stored = [(byte + 0.25 * breaks("colour-bytes")) / 255 for byte in rgb]
+            stored = [byte / 255 for byte in rgb]
             world.gparam(game, name).set(GROUP, f"VolumetricFog {field}", "vec4", (*stored, w))
     world.frames["castle-fog"] = _frame(breaks)
     for whole in world.planted(frame_passes.plant).values() if breaks("grids") else ():
@@ -72,6 +72,7 @@ def _frame(breaks: Any) -> FrameSketch:
         constants[name] = offset, [(byte / 255) ** (2 if breaks("colours") else 2.2) * w for byte in rgb]
 
     halves, solved = np.zeros((SLICES, ROWS, COLUMNS, 4), "<f2"), np.zeros((SLICES + 2, ROWS, COLUMNS, 4), "<f2")
+    narrowed = float if breaks("solve-emulation") else _half  # numpy rounds to nearest as it stores
     for y, x in product(range(ROWS), range(COLUMNS)):
         depth, total = 0.0, [0.0, 0.0, 0.0]
         for z in range(SLICES):
@@ -85,8 +86,8 @@ def _frame(breaks: Any) -> FrameSketch:
             for channel, rate in enumerate(EXTINCTION):
                 total[channel] += light[channel] * length * math.exp(-rate * (depth + density * length / 2))
             depth += density * length
-            solved[z, y, x] = [*map(_half, total), _half(math.exp(-depth))]
-    solved[-2] = solved[-4 if breaks("solve-emulation") else -3]
+            solved[z, y, x] = [*map(narrowed, total), narrowed(math.exp(-depth))]
+    solved[-2] = solved[-4 if breaks("solve-end-slice") else -3]
     solved[-1, ..., 3] = not breaks("solve-layout")
 
     write = frame.dispatch(11, "GXVolumetricFog_WriteInScatteringPreShadowed", (COLUMNS // 8, ROWS // 8, SLICES))
