@@ -144,6 +144,17 @@ def join(table: np.ndarray, sets: Candidates, hour: float, tolerance: float | No
     ties                 how many candidates share the rank
     Vec_0, ...           "match", "black" (a match that says nothing), "differs" or "unstored"
     ==================== ===============================================================================================
+
+    Parameters
+    ----------
+    table
+        Captured sets, by set, row and lane.
+    sets
+        The candidates.
+    hour
+        The frame's clock hour.
+    tolerance
+        As for `workbench.models.light_sets.close`. By default, the game's.
     """
     tolerance = traits(sets.game).light_tolerance if tolerance is None else tolerance
     predicted = sets.rows(hour)
@@ -167,7 +178,19 @@ def join(table: np.ndarray, sets: Candidates, hour: float, tolerance: float | No
 
 
 def sun_errors(found: np.ndarray, sets: Candidates, hours: ArrayLike, reading: str = "published") -> np.ndarray:
-    """By candidate and hour, the largest difference from one captured set in the sun's direction and colour."""
+    """By candidate and hour, the largest difference from one captured set in the sun's direction and colour.
+
+    Parameters
+    ----------
+    found
+        One captured set, by row and lane.
+    sets
+        The candidates.
+    hours
+        Clock hours.
+    reading
+        A name from `time_of_day.READINGS`.
+    """
     stored = sets.of_fields(_SUN).stored(hours, reading)
     direction = model.DIRECTIONS["published"](stored[..., _SUN[0], :]) - found[_SUN[0], :3]
     colour = model.COLOURS["published"](stored[..., _SUN[1], :]) - found[_SUN[1]]
@@ -179,6 +202,15 @@ def fit_hour(found: np.ndarray, sets: Candidates, reading: str = "published") ->
 
     Where the sun stands still, `hour` and `until` lie up to two minutes outside that stretch. Elsewhere they
     are equal.
+
+    Parameters
+    ----------
+    found
+        One captured set, by row and lane.
+    sets
+        The candidates.
+    reading
+        A name from `time_of_day.READINGS`.
     """
     grid = np.arange(0, 24, _GRID_STEP)
     errors = sun_errors(found, sets, grid, reading)

@@ -82,7 +82,15 @@ def value_at(
 def bank_values(
     game: Game, banks: Mapping[int, Bank], field: str | Iterable[str], hours: ArrayLike, value_id: int = 0
 ) -> pd.DataFrame:
-    """Like `value_at` before the merge: the row of each bank of `bank_files`, and whether it is `active`."""
+    """Like `value_at` before the merge: the row of each bank of `bank_files`, and whether it is `active`.
+
+    Parameters
+    ----------
+    game, field, hours, value_id
+        As for `value_at`.
+    banks
+        From `workbench.joins.bank_files.bank_files`.
+    """
     stack = Stack(game, banks, _find_fields(game, banks, field, None), _hours(hours), value_id)
     return stack.table([row for key in stack.types for row in stack.unmerged(key)], "active")
 

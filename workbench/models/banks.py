@@ -70,9 +70,21 @@ def load_row(
 ) -> Row | None:
     """The row that the loader makes for a field of a group that the file has, or None if it makes none.
 
-    `stored` is the field's values by ID, empty if the group lacks the field. `group_is_empty` says that the group
-    stores no field at all. The page does not say what a group without a record lists: its stored values are assumed
-    to count. `skip_empty=False` and `unlisted_active=False` are the rivals.
+    Parameters
+    ----------
+    stored
+        The field's values by ID; empty if the group lacks the field.
+    value_id
+        The ID that the game asks for.
+    record
+        The group's extra record. The page does not say what a group without one lists: its stored values are assumed to
+        count.
+    group_is_empty
+        Whether the group stores no field at all.
+    reference
+        The field's reference value.
+    skip_empty, unlisted_active
+        False gives the rivals.
     """
     if group_is_empty and skip_empty:
         return None
@@ -90,9 +102,18 @@ def merge_sekiro(
 ) -> Merged:
     """Blend the banks upwards, each by its weight (1 unless given), skipping inactive rows except in bank 0.
 
-    `rest` is the running value before the first bank, which is not published. The blend is assumed to be
-    `running + (incoming - running) weight`. Weights broadcast against values.
+    Parameters
+    ----------
+    rows
+        What each bank holds, by bank number; None for nothing.
+    weights
+        By bank number. They broadcast against the values.
+    rest
+        The running value before the first bank, which is not published. The blend is assumed to be `running + (incoming
+        - running) weight`.
 
+    Examples
+    --------
     >>> float(merge_sekiro({1: Row(1), 4: Row(2), 5: Row(3)}, {4: 0.5, 5: 0.5}).value)
     2.25
     """
@@ -113,9 +134,17 @@ def merge_elden_ring(
 ) -> Merged:
     """Sum the banks downwards, each taking its weight (1 unless given) or what is left, skipping inactive rows.
 
-    `rest` is the value that takes the leftover weight, which is not published; 0 gives the bare sum. Weights broadcast
-    against values.
+    Parameters
+    ----------
+    rows
+        What each bank holds, by bank number; None for nothing.
+    weights
+        By bank number. They broadcast against the values.
+    rest
+        The value that takes the leftover weight, which is not published. 0 gives the bare sum.
 
+    Examples
+    --------
     >>> float(merge_elden_ring({1: Row(1), 4: Row(2), 5: Row(3)}, {4: 0.5, 5: 0.5}).value)
     2.5
     """
@@ -133,7 +162,17 @@ def merge_elden_ring(
 
 
 def sekiro_tone_map(records: Mapping[tuple[int, int], T], bank: int, value_id: int, built_in: T) -> T:
-    """The record of a bank and value ID, else that of bank 1 and ID 0, else the built-in one."""
+    """The record of a bank and value ID, else that of bank 1 and ID 0, else the built-in one.
+
+    Parameters
+    ----------
+    records
+        By bank number and value ID.
+    bank, value_id
+        The one that is asked for.
+    built_in
+        The last resort.
+    """
     return records.get((bank, value_id), records.get((SEKIRO_BANKS["default"], 0), built_in))
 
 
@@ -144,6 +183,17 @@ def wetness(
 
     It rises at `1 / WetTime`, falls at `fall_rate` per second (not published) while that is 0 or less, and snaps to the
     end in an update of no time. `instant=True` is the rival, a plain switch. An untraced override can replace it.
+
+    Parameters
+    ----------
+    elapsed, wet_time
+        In seconds, for each update or for all.
+    fall_rate
+        Wetness lost per second.
+    start
+        The wetness before the first update.
+    instant
+        Whether to switch at once.
     """
     series = [np.float32(start)]
     for seconds, time in np.broadcast(np.asarray(elapsed, np.float32), np.asarray(wet_time, np.float32)):

@@ -18,8 +18,17 @@ ONE_SECOND = 1 / (SPAN * SECONDS_PER_HOUR)  # what the ratio gains in a game sec
 def ratio(hour: ArrayLike, *, offset: float = OFFSET, span: float = SPAN, dtype: DTypeLike = np.float32) -> NDArray:
     """`(hour - offset) / span` as f32, and NaN for an hour that the formula does not cover.
 
-    `dtype` is that of the arithmetic; `numpy.float64` is the rival.
+    Parameters
+    ----------
+    hour
+        Clock hours.
+    offset, span
+        The hour at which the ratio is 0, and the hours that it takes to reach 1.
+    dtype
+        That of the arithmetic. `numpy.float64` is the rival.
 
+    Examples
+    --------
     >>> ratio([8.5, 12]).tolist()
     [0.5, nan]
     """
@@ -28,7 +37,15 @@ def ratio(hour: ArrayLike, *, offset: float = OFFSET, span: float = SPAN, dtype:
 
 
 def hour_of(ratios: ArrayLike, *, offset: float = OFFSET, span: float = SPAN) -> NDArray:
-    """The hour that a ratio implies; NaN outside 0 to 1. Such an hour can never support the formula."""
+    """The hour that a ratio implies; NaN outside 0 to 1. Such an hour can never support the formula.
+
+    Parameters
+    ----------
+    ratios
+        Blend ratios.
+    offset, span
+        The hour at which the ratio is 0, and the hours that it takes to reach 1.
+    """
     ratios = np.asarray(ratios, float)
     return np.where((ratios >= 0) & (ratios <= 1), offset + span * ratios, np.nan)
 
@@ -36,13 +53,29 @@ def hour_of(ratios: ArrayLike, *, offset: float = OFFSET, span: float = SPAN) ->
 def lag_seconds(
     hour: ArrayLike, ratios: ArrayLike, *, offset: float = OFFSET, span: float = SPAN, whole: bool = True
 ) -> NDArray:
-    """How many game seconds each ratio is behind its hour. `whole=False` shows how near to whole that is."""
+    """How many game seconds each ratio is behind its hour. `whole=False` shows how near to whole that is.
+
+    Parameters
+    ----------
+    hour, ratios
+        Clock hours, and the ratio at each.
+    offset, span
+        The hour at which the ratio is 0, and the hours that it takes to reach 1.
+    whole
+        Whether to round.
+    """
     lag = (np.asarray(hour, float) - hour_of(ratios, offset=offset, span=span)) * SECONDS_PER_HOUR
     return np.rint(lag) + 0.0 if whole else lag  # adding 0 turns -0 into 0
 
 
 def rivals(hour: ArrayLike, ratios: ArrayLike) -> dict[str, NDArray]:
-    """What each rival formula predicts. The constant is the one with the least worst residual."""
+    """What each rival formula predicts. The constant is the one with the least worst residual.
+
+    Parameters
+    ----------
+    hour, ratios
+        Clock hours, and the ratio at each.
+    """
     hour, ratios = np.asarray(hour, float), np.asarray(ratios, float)
     linear = (hour - OFFSET) / SPAN
     return {
@@ -72,7 +105,15 @@ class Ramp:
 
 
 def fit_ramp(hour: ArrayLike, ratios: ArrayLike, *, tolerance: float = ONE_SECOND) -> Ramp:
-    """Fit offset and span freely to pairs of hour and ratio. `tolerance` is in units of the ratio."""
+    """Fit offset and span freely to pairs of hour and ratio. `tolerance` is in units of the ratio.
+
+    Parameters
+    ----------
+    hour, ratios
+        Clock hours, and the ratio at each.
+    tolerance
+        How far a ratio may lie from the line.
+    """
     hour, ratios = np.asarray(hour, float), np.asarray(ratios, float)
     offset = span = worst = np.nan
     if len(np.unique(hour)) > 1 and np.ptp(ratios) > 2 * tolerance:

@@ -17,6 +17,15 @@ LAG_FRAMES = 4
 def adapt(previous: ArrayLike, target: ArrayLike, rate: ArrayLike) -> NDArray:
     """One frame of the meter: `previous + (target - previous)(1 - 10^-rate)`.
 
+    Parameters
+    ----------
+    previous, target
+        The meter's last reading and the picture's, in log2 luminance plus 20.
+    rate
+        The adaptation speed times the frame's duration.
+
+    Examples
+    --------
     >>> float(adapt(20, 22, 1))
     21.8
     """
@@ -25,7 +34,15 @@ def adapt(previous: ArrayLike, target: ArrayLike, rate: ArrayLike) -> NDArray:
 
 
 def adaptation(start: float, targets: ArrayLike, rate: ArrayLike) -> NDArray:
-    """The meter after each frame, given each frame's target and one rate or a rate for each."""
+    """The meter after each frame, given each frame's target and one rate or a rate for each.
+
+    Parameters
+    ----------
+    start
+        The reading before the first frame.
+    targets, rate
+        As for `adapt`.
+    """
     readings = [start]
     for target, step in np.broadcast(np.asarray(targets), np.asarray(rate)):
         readings.append(float(adapt(readings[-1], target, step)))
@@ -37,9 +54,15 @@ def log2_scene_exposure(
 ) -> NDArray:
     """The scene exposure in stops: `exposure - L (1 - base^(-x / L))`, with `x = adapted - 20`.
 
-    `adapted` is the meter's reading of `LAG_FRAMES` earlier. The other three are the tone map's fields. L is
-    `adaption_max` for x above 0 and `adaption_min`, which is negative, below. An L of 0 gives the limit, no adaptation.
-    `base=2` is the rival.
+    Parameters
+    ----------
+    adapted
+        The meter's reading of `LAG_FRAMES` earlier.
+    exposure, adaption_min, adaption_max
+        The tone map's fields, in stops. L is `adaption_max` for x above 0 and `adaption_min`, which is negative, below.
+        An L of 0 gives the limit, no adaptation.
+    base
+        2 is the rival.
     """
     x = np.asarray(adapted, float) - METER_BIAS
     limit = np.where(x > 0, adaption_max, adaption_min).astype(float)
@@ -50,10 +73,22 @@ def log2_scene_exposure(
 def scene_exposure(
     adapted: ArrayLike, exposure: ArrayLike, adaption_min: ArrayLike, adaption_max: ArrayLike, *, base: float = math.e
 ) -> NDArray:
-    """The factor itself (`g_ToneMapSceneLumScale`): 2 to the power of `log2_scene_exposure`."""
+    """The factor itself (`g_ToneMapSceneLumScale`): 2 to the power of `log2_scene_exposure`.
+
+    Parameters
+    ----------
+    adapted, exposure, adaption_min, adaption_max, base
+        As for `log2_scene_exposure`.
+    """
     return np.exp2(log2_scene_exposure(adapted, exposure, adaption_min, adaption_max, base=base))
 
 
 def are_reciprocal(first: ArrayLike, second: ArrayLike) -> NDArray:
-    """Whether the product is 1 to within the rounding of two f32 values."""
+    """Whether the product is 1 to within the rounding of two f32 values.
+
+    Parameters
+    ----------
+    first, second
+        The two factors.
+    """
     return np.abs(np.asarray(first, float) * np.asarray(second, float) - 1) <= 2 * np.finfo(np.float32).eps

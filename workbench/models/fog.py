@@ -44,6 +44,13 @@ def constants(
 ) -> Constants:
     """The three f32 constants, from the fields `FixedDensity`, `HeightFogDistribution`, `HeightFogDensity Scale`
     and `GameScale`. `halved=False` is the rival.
+
+    Parameters
+    ----------
+    fixed_density, distribution, density_scale, game_scale
+        Those fields, in that order.
+    halved
+        Whether the scale is halved.
     """
     fixed, spread, scale = (
         np.asarray(field, np.float32) / np.asarray(game_scale, np.float32)
@@ -55,8 +62,16 @@ def constants(
 def height_row(world_y: ArrayLike, offset: float, distribution: float, *, negate_offset: bool = True) -> NDArray:
     """The four f32 that turn a view position (x, y, z, 1) into a height above `HeightFogOffset`.
 
-    `world_y` is the row of the inverse view matrix that gives world y. A negative `distribution` (the field, not the
-    constant) negates it. The page can be read as negating it before the offset is taken: `negate_offset=False`.
+    Parameters
+    ----------
+    world_y
+        The row of the inverse view matrix that gives world y.
+    offset
+        `HeightFogOffset`, in metres.
+    distribution
+        The field, not the constant. A negative one negates the row.
+    negate_offset
+        False is the other reading of the page, which negates the row before the offset is taken.
     """
     row, shift = np.asarray(world_y, np.float32), np.array([0, 0, 0, offset], np.float32)
     if distribution >= 0:
@@ -67,8 +82,15 @@ def height_row(world_y: ArrayLike, offset: float, distribution: float, *, negate
 def colour(stored: ArrayLike, *, transfer: Literal["2.2", "squared", "srgb"] = "2.2", as_bytes: bool = True) -> NDArray:
     """A fog colour's RGB in f32, `(byte / 255)^2.2 w`, from the (..., 4) floats that a file stores.
 
-    The page speaks of bytes, but the files hold floats, and not all are a byte over 255. They are taken to the
-    nearest byte here; `as_bytes=False` uses them as they are. Only a frame can tell which the game does.
+    Parameters
+    ----------
+    stored
+        Red, green, blue and w on the last axis.
+    transfer
+        The curve. The other two are rivals.
+    as_bytes
+        The page speaks of bytes, but the files hold floats, and not all are a byte over 255. True takes them to the
+        nearest byte. Only a frame can tell what the game does.
     """
     values = np.asarray(stored, np.float32)
     rgb = np.rint(values[..., :3] * 255) / np.float32(255) if as_bytes else values[..., :3]
@@ -78,7 +100,14 @@ def colour(stored: ArrayLike, *, transfer: Literal["2.2", "squared", "srgb"] = "
 def height_profile(h: ArrayLike, *, symmetric: bool = False, exp_ulps: int = 0) -> NDArray:
     """H(h): `exp(-|h|)` from 0 up, and 2 minus that below. `symmetric=True` is the rival.
 
-    `exp_ulps` moves the exponential by that many f32 steps, since a GPU's is not exactly rounded.
+    Parameters
+    ----------
+    h
+        A height above the offset, times the distribution.
+    symmetric
+        Whether H falls again below 0.
+    exp_ulps
+        Moves the exponential by this many f32 steps, since a GPU's is not exactly rounded.
     """
     h = np.asarray(h, np.float32)
     falling = _decay(np.abs(h), exp_ulps)
@@ -94,7 +123,19 @@ def density(
     fused: bool = True,
     exp_ulps: int = 0,
 ) -> NDArray:
-    """The density per metre that is stored, as f16, for a froxel at `height` (its position times `height_row`)."""
+    """The density per metre that is stored, as f16, for a froxel at `height` (its position times `height_row`).
+
+    Parameters
+    ----------
+    height
+        Metres above the offset.
+    fog
+        From `constants`.
+    symmetric, exp_ulps
+        As for `height_profile`.
+    rounding, fused
+        How results are narrowed to f16, and whether a product and a sum round once.
+    """
     h = np.asarray(height, np.float32) * np.asarray(fog.distribution, np.float32)
     profile = height_profile(h, symmetric=symmetric, exp_ulps=exp_ulps)
     return store(multiply_add(fog.height_density, profile, fog.fixed_density, fused=fused), "f16", rounding=rounding)
@@ -104,6 +145,15 @@ def slice_depths(log_near: float, log_range: float, slices: int, along: float = 
     """Assumed: depths that grow geometrically from `2^log_near`, at the share `along` of each slice.
 
     The game adds an offset to depths before it takes their logarithm. It is still in these.
+
+    Parameters
+    ----------
+    log_near, log_range
+        log2 of the nearest depth, and of the farthest over the nearest.
+    slices
+        How many there are.
+    along
+        0 for a slice's near side, 1 for its far side.
     """
     return np.exp2(float(log_near) + (np.arange(slices) + along) / slices * float(log_range))
 
@@ -112,6 +162,15 @@ def froxel_positions(depths: ArrayLike, columns: int, rows: int, tan_half_fov: t
     """Assumed: the view position (x, y, z, 1) of each froxel, at its cell's centre and its slice's depth, unjittered.
 
     The view looks along +z and row 0 is at the top. `tan_half_fov` is horizontal, then vertical.
+
+    Parameters
+    ----------
+    depths
+        By slice, in metres.
+    columns, rows
+        The grid's width and height.
+    tan_half_fov
+        The tangents of half the field of view.
     """
     x = (2 * texel_centres(columns) - 1) * tan_half_fov[0]
     y = (1 - 2 * texel_centres(rows))[:, None] * tan_half_fov[1]
@@ -120,7 +179,15 @@ def froxel_positions(depths: ArrayLike, columns: int, rows: int, tan_half_fov: t
 
 
 def unpack_froxels(density_blue: ArrayLike, red_green: ArrayLike, *, swapped: bool = False) -> tuple[NDArray, NDArray]:
-    """The light, (..., 3), and the density. `swapped=True` is the rival order of the halves."""
+    """The light, (..., 3), and the density. `swapped=True` is the rival order of the halves.
+
+    Parameters
+    ----------
+    density_blue, red_green
+        The words of the two R32_UINT volumes.
+    swapped
+        Whether each word's halves change places.
+    """
     order = -1 if swapped else 1
     (densities, blue), (green, red) = unpack_halves(density_blue)[::order], unpack_halves(red_green)[::order]
     return np.stack([red, green, blue], axis=-1), densities
@@ -143,6 +210,19 @@ def solve(
     its thickness, dimmed by `exp(-extinction x the optical depth at its middle)`. RGB is the sum so far, and alpha is
     `exp(-optical depth)`. `thickness` is given for each slice, and `extinction` for each colour.
     `flush_denormals` reads and writes f16 denormals as 0.
+
+    Parameters
+    ----------
+    light, densities
+        From `unpack_froxels`.
+    thickness, extinction
+        Metres by slice, and a factor by colour.
+    rounding, fused
+        How results are narrowed to f16, and whether a product and a sum round once.
+    exp_ulps
+        Moves the exponential by this many f32 steps, since a GPU's is not exactly rounded.
+    flush_denormals
+        Whether f16 denormals count as 0.
     """
 
     def flushed(halves: ArrayLike) -> NDArray:

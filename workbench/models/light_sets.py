@@ -53,7 +53,15 @@ DIRECTIONS: dict[str, Transfer] = {
 
 @np.errstate(all="ignore")
 def constants(stored: ArrayLike, colour: str = "published", direction: str = "published") -> np.ndarray:
-    """Sets of rows, from values by `FIELDS` and component. The names pick rivals from `COLOURS` and `DIRECTIONS`."""
+    """Sets of rows, from values by `FIELDS` and component. The names pick rivals from `COLOURS` and `DIRECTIONS`.
+
+    Parameters
+    ----------
+    stored
+        Values by `FIELDS` and component, behind any other axes.
+    colour, direction
+        Names from `COLOURS` and `DIRECTIONS`.
+    """
     stored = np.asarray(stored, np.float32)
     rows = np.full((*stored.shape[:-2], len(ROWS), 4), np.nan, np.float32)
     rows[..., :4, :3] = DIRECTIONS[direction](stored[..., :4, :])
@@ -65,7 +73,15 @@ def constants(stored: ArrayLike, colour: str = "published", direction: str = "pu
 
 
 def unpack(data: bytes, game: str) -> np.ndarray:
-    """The whole sets in a bound buffer, by set, row and lane. Bytes that are left over are ignored."""
+    """The whole sets in a bound buffer, by set, row and lane. Bytes that are left over are ignored.
+
+    Parameters
+    ----------
+    data
+        The bytes of the bound range.
+    game
+        The game's name, which gives the size of a set.
+    """
     size = traits(game).light_set_bytes
     words = np.frombuffer(data, "<f4", len(data) // size * size // 4).reshape(-1, size // 4)
     rows = np.full((len(words), len(ROWS), 4), np.nan, np.float32)
@@ -81,30 +97,64 @@ def row_numbers(*names: str) -> list[int]:
 
 @np.errstate(all="ignore")  # stale entries hold any bits
 def close(found: ArrayLike, predicted: ArrayLike, tolerance: ArrayLike) -> np.ndarray:
-    """Whether all lanes agree. The tolerance is absolute up to 1 and relative above it. NaN agrees with nothing."""
+    """Whether all lanes agree. The tolerance is absolute up to 1 and relative above it. NaN agrees with nothing.
+
+    Parameters
+    ----------
+    found, predicted
+        Numbers, with lanes on the last axis.
+    tolerance
+        The largest difference that still agrees.
+    """
     agrees = np.abs(np.subtract(found, predicted)) <= tolerance * np.maximum(1, np.abs(predicted))
     return np.asarray(agrees.all(axis=-1))
 
 
 def azimuth(vectors: ArrayLike) -> np.ndarray:
-    """Degrees about the vertical, from +z towards +x."""
+    """Degrees about the vertical, from +z towards +x.
+
+    Parameters
+    ----------
+    vectors
+        x, y and z on the last axis.
+    """
     vectors = np.asarray(vectors, np.float64)
     return np.degrees(np.arctan2(vectors[..., 0], vectors[..., 2]))
 
 
 def elevation(vectors: ArrayLike) -> np.ndarray:
-    """Degrees above the horizon. No turn about the vertical changes it."""
+    """Degrees above the horizon. No turn about the vertical changes it.
+
+    Parameters
+    ----------
+    vectors
+        x, y and z on the last axis.
+    """
     vectors = np.asarray(vectors, np.float64)
     return np.degrees(np.arctan2(vectors[..., 1], np.hypot(vectors[..., 0], vectors[..., 2])))
 
 
 def signed_degrees(angle: ArrayLike) -> np.ndarray:
-    """An angle brought into [-180, 180)."""
+    """An angle brought into [-180, 180).
+
+    Parameters
+    ----------
+    angle
+        In degrees.
+    """
     return (np.asarray(angle, np.float64) + 180) % 360 - 180
 
 
 def lake_smoothness(smoothness: ArrayLike, sharpness: ArrayLike) -> np.ndarray:
-    """The smoothness of the sun's highlight on Elden Ring's lakes. NaN for a sharpness from 0 to under 0.075."""
+    """The smoothness of the sun's highlight on Elden Ring's lakes. NaN for a sharpness from 0 to under 0.075.
+
+    Parameters
+    ----------
+    smoothness
+        The surface's own, from 0 to 1.
+    sharpness
+        The w of `Vec_0`.
+    """
     with np.errstate(all="ignore"):
         return np.sqrt(np.asarray(smoothness, np.float32) * (1 - np.float32(0.075) / np.asarray(sharpness, np.float32)))
 
@@ -112,6 +162,15 @@ def lake_smoothness(smoothness: ArrayLike, sharpness: ArrayLike) -> np.ndarray:
 def valleys(errors: np.ndarray, flat: float = 1e-6) -> list[tuple[int, int]]:
     """The first and last index of each local minimum of a cyclic curve. Steps under `flat` are level ground.
 
+    Parameters
+    ----------
+    errors
+        The curve, whose last point is next to its first.
+    flat
+        The least step that counts as a rise or a fall.
+
+    Examples
+    --------
     >>> valleys(np.array([1, 0, 1, 2, 0.5, 0.5, 3]))
     [(1, 1), (4, 5)]
     """

@@ -40,6 +40,13 @@ def fit_schedule(
     """Fit one segment to each run of points that keeps its pair and whose ratio does not fall.
 
     A run that is not straight within `tolerance` shows in its ramp: a large `worst`, and NaN ranges.
+
+    Parameters
+    ----------
+    hours, pairs, ratios
+        For each point: its clock hour, any label for its two states, and its ratio.
+    tolerance
+        How far a ratio may lie from its line.
     """
     hours, ratios = np.asarray(hours, float) % DAY, np.asarray(ratios, float)
 
@@ -63,7 +70,17 @@ def fit_schedule(
 
 
 def keyed_schedule(keys: Sequence[float], axis_offset: float, *, first_state: int = 0) -> list[Segment]:
-    """The rival in which each key of a light set has a state, in order from `first_state`. Keys are in axis time."""
+    """The rival in which each key of a light set has a state, in order from `first_state`. Keys are in axis time.
+
+    Parameters
+    ----------
+    keys
+        The light set's key times, in order.
+    axis_offset
+        The clock hour at which their axis starts.
+    first_state
+        The state of the first key.
+    """
     segments = []
     for index, (key, following) in enumerate(zip(keys, [*keys[1:], keys[0] + DAY], strict=True)):
         state, start, span = (first_state + index) % len(keys), key + axis_offset, following - key
@@ -73,7 +90,15 @@ def keyed_schedule(keys: Sequence[float], axis_offset: float, *, first_state: in
 
 
 def predict(segments: Sequence[Segment], hours: ArrayLike) -> tuple[NDArray, NDArray]:
-    """The index of the segment that covers each hour, and the ratio there; -1 and NaN where none does."""
+    """The index of the segment that covers each hour, and the ratio there; -1 and NaN where none does.
+
+    Parameters
+    ----------
+    segments
+        From `fit_schedule` or `keyed_schedule`.
+    hours
+        Clock hours.
+    """
     hours = np.asarray(hours, float)
     which, ratios = np.full(hours.shape, -1), np.full(hours.shape, np.nan)
     for index, segment in enumerate(segments):
@@ -87,6 +112,13 @@ def next_hours(segments: Sequence[Segment], count: int = 6) -> list[float]:
 
     First a second point for each segment without a slope, then a point just outside each end that no other segment
     covers, then the middles of the longest stretches without a capture.
+
+    Parameters
+    ----------
+    segments
+        From `fit_schedule`.
+    count
+        How many hours to propose.
     """
     seen = [hour for segment in segments for hour in segment.hours]
     wanted: list[float] = []

@@ -17,7 +17,15 @@ _HOURS = np.linspace(0, 24, 289)
 
 
 def day(light_set: Candidates, hour: float) -> Figure:
-    """One light set (from `Candidates.one`): its lights in the sky at an hour, and the sun through the day."""
+    """One light set (from `Candidates.one`): its lights in the sky at an hour, and the sun through the day.
+
+    Parameters
+    ----------
+    light_set
+        One candidate.
+    hour
+        The clock hour to mark.
+    """
     figure, (sky, colour) = canvas(1, 2, size=(8.5, 3.2))
     rows, now = light_set.rows(_HOURS)[0], light_set.rows(hour)[0]
     sky.axhspan(-90, 0, color=GREY, alpha=0.12, linewidth=0)

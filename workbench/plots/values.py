@@ -22,6 +22,11 @@ def over_the_day(values: pd.DataFrame | Mapping[str, pd.DataFrame]) -> Figure:
     """A table from `value_at` or `gparam_at`, or several by label, such as one for each weather.
 
     Each field gets a row and each of its components a panel. The legend names the file that supplied each line.
+
+    Parameters
+    ----------
+    values
+        One table, or a dict of tables by label.
     """
     tables = {"": values} if isinstance(values, pd.DataFrame) else dict(values)
     rows = pd.concat(tables, names=["label"]).reset_index(level=0)
