@@ -26,7 +26,7 @@ def test_every_mark_reaches_every_output(workspace, command):
         command("tables", "new", "--format", style)
     for ending in ("txt", "md", "html"):
         command("diff", "old", "new", "--out", f"tables/diff.{ending}")
-    files = [*Path("tables").glob("[a-z]*"), *Path("new").glob("re*"), Path("new/executed/glow.html")]
+    files = [*Path("tables").glob("[cdfg]*"), *Path("new").glob("re*"), Path("new/executed/glow.html")]
     outputs |= {file: file.read_text(encoding="utf-8") for file in files}
     assert len(outputs) == 1 + 3 * 4 + 3 + 3 + 1
     for name, text in outputs.items():
@@ -53,7 +53,7 @@ def test_the_page_agreeing_with_itself_earns_nothing_and_is_listed_apart(workspa
     write_analysis(workspace, "mine", {"sum": "printed = { parts = [1, 2] }", "upright": ""}, check, UPRIGHT)
     printed = command("run", "mine", "--elden-ring", "game", "--out", "out")[1]
     assert "1 holds, and 1 where the page only agrees with itself" in printed
-    assert "Where the page only agrees with itself" in Path("out/report.html").read_text(encoding="utf-8")
+    assert "where the page only agrees with itself" in Path("out/report.html").read_text(encoding="utf-8")
     command("tables", "out", "claims", "--format", "wiki")
     rows = Path("tables/claims.wiki.md").read_text(encoding="utf-8").splitlines()[-2:]
     assert ["{games=" in row for row in rows] == [False, True]

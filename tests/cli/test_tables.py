@@ -106,7 +106,7 @@ def test_output_is_deterministic_and_needs_no_game_or_kernel(run):
         assert not {"workbench.game", "jupyter_client", "pandas"} & set(loaded)
         Path("run/results.json").write_text(json.dumps(run | {"created": "later"}))
     first, second = ({file.name: file.read_bytes() for file in Path(seed).iterdir()} for seed in "12")
-    assert first == second and len(first) == 13
+    assert first == second and len(first) == 14
 
 
 def test_check_writes_nothing_and_fails_only_when_stale(run, command):

@@ -114,8 +114,8 @@ def test_outside_data_cannot_come_as_a_loops_variable_or_an_argument(run, header
         ("import dataclasses\n@dataclasses.dataclass\nclass P:\n    n: int = 3\n    def f(self): ...", "P().n"),
         ("game, both = study.elden_ring, [study.elden_ring, study.sekiro]", "game, both"),
         (
-            "@wb.remembered\ndef load():\n    return study.elden_ring.env_boxes('m10_00_00_00')\nt = load()\nt['x'] = 9",
-            "load()",
+            "@wb.remembered\ndef f():\n    return study.elden_ring.env_boxes('m10_00_00_00')\nt = f()\nt['x'] = 9",
+            "f()",
         ),
     ],
 )

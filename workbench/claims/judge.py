@@ -8,7 +8,7 @@ from workbench.claims.declared import Declared
 from workbench.claims.findings import Figure, Findings, Rule
 from workbench.claims.marks import Setting, marks_of
 from workbench.claims.needs import NEEDS
-from workbench.claims.plain import agrees, brief, counted, plain, shown
+from workbench.claims.plain import agrees, brief, counted, plain, sentences, shown
 
 Result = dict[str, Any]  # one entry of results.json
 
@@ -41,7 +41,7 @@ def judge(claim: Declared, found: Findings, evidence: Evidence, setting: Setting
         "confidence": level,
         "published_confidence": claim.published,
         "reason": reason,
-        "erratum": _sentences(*errata, *found.errata) or None if passed and real else None,
+        "erratum": sentences(*errata, *found.errata) or None if passed and real else None,
         "marks": marks_of(claim, evidence, setting or Setting(), page_only=page_only),
         "figures": figures,
         "analysis": claim.analysis,
@@ -114,18 +114,18 @@ def _verdict(claim: Declared, found: Findings, evidence: Evidence, figures: list
     # A file that a partial folder lacks refutes nothing, so there a failure counts only if it stands on its own.
     standing = [rule for rule in failures if rule.case_by_case or rule.extent == "complete"]
     if standing and not doubts:
-        return "refuted", _sentences(*(rule.finding for rule in standing), *map(_failure, standing))
+        return "refuted", sentences(*(rule.finding for rule in standing), *map(_failure, standing))
     if claim.checkable != "yes":
         why = "Only the game's code could confirm this model" if claim.checkable == "model" else VERDICTS["cited"]
-        return "cited", _sentences(why, *map(_failure, failures), *found.missing.values())
+        return "cited", sentences(why, *map(_failure, failures), *found.missing.values())
     if found.missing:
-        return "not-run", _sentences(*found.missing.values())
+        return "not-run", sentences(*found.missing.values())
 
     doubts += _weak_rules(found) + (evidence.gaps if _wants_more_files(claim, found, figures) else [])
     if doubts:
-        return "undecided", _sentences(*doubts, *map(_failure, failures))
+        return "undecided", sentences(*doubts, *map(_failure, failures))
     if fault := _fault_of_check(claim, found, evidence):
-        return "error", _sentences(fault)
+        return "error", sentences(fault)
     return _passed(claim, found, evidence, figures)
 
 
@@ -145,10 +145,10 @@ def _passed(claim: Declared, found: Findings, evidence: Evidence, figures: list[
     passed = (rules + (f" and {counted(rivals, 'rival')} lost" if rivals else "")) if found.rules else ""
     excused = _excused(found, figures)
     if moved := [figure for figure in figures if figure["agrees"] is False and figure not in excused]:
-        return "differs", _sentences("; ".join(_movement(claim, figure) for figure in moved), passed)
+        return "differs", sentences("; ".join(_movement(claim, figure) for figure in moved), passed)
     agreed = sum(figure["agrees"] is True for figure in figures)
     waiting = sum(figure["not_compared"] == "the folder may lack files" for figure in figures)
-    return "holds", _sentences(
+    return "holds", sentences(
         passed,
         agreed and counted(agreed, "figure agrees", "figures agree"),
         waiting and f"{counted(waiting, 'figure')} can be compared only when every file is here",
@@ -206,9 +206,3 @@ def _movement(claim: Declared, figure: dict[str, Any]) -> str:
 
 def _named(name: str) -> str:
     return f"“{name}”" if name else "the rule"
-
-
-def _sentences(*parts: Any) -> str:
-    # A part that starts with a path or a name keeps its letter case.
-    texts = dict.fromkeys(str(part).rstrip(".") for part in parts if part)
-    return " ".join((text[0].upper() + text[1:] if text.split()[0].isalpha() else text) + "." for text in texts)

@@ -101,3 +101,9 @@ def brief(value: Any, limit: int = 80) -> str:
 
 def first_few(items: list[str], separator: str = ", ", limit: int = 3) -> str:
     return separator.join(items[:limit]) + (f" and {len(items) - limit} more" if len(items) > limit else "")
+
+
+def sentences(*parts: Any) -> str:
+    # A part that starts with a path or a name keeps its letter case.
+    texts = dict.fromkeys(str(part).rstrip(".") for part in parts if part)
+    return " ".join((text[0].upper() + text[1:] if text.split()[0].isalpha() else text) + "." for text in texts)

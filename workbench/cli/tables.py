@@ -10,6 +10,7 @@ from workbench.claims.plain import counted, first_few
 from workbench.errors import UsageError
 from workbench.reports.results import Run
 
+INDEX = "index-of-tables.html"  # a site of the user's may have an index.html
 WRITTEN = ".souls-workbench-tables"  # the name and digest of each file that this command wrote in a folder
 
 
@@ -27,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from workbench.reports.stored import read_run
-    from workbench.reports.table_formats import FORMATS
+    from workbench.reports.table_formats import FORMATS, html_index
     from workbench.reports.tables import build_table, table_names
     from workbench.reports.terminal import columns
 
@@ -43,6 +44,8 @@ def run(options: Namespace) -> int:
             return 0
         writers = [FORMATS[style] for style in styles]
         wanted = {options.out / f"{t.name}{ending}": write(t) for t in tables for ending, write in writers}
+        if "html" in styles and not options.names:
+            wanted[options.out / INDEX] = html_index(tables)
     stale = [path for path, text in wanted.items() if _digest_at(path) != _digest(text.encode())]
     if options.check:
         print(f"Stale: {first_few(list(map(str, stale)), limit=10)}" if stale else "Everything is up to date.")
@@ -54,7 +57,7 @@ def run(options: Namespace) -> int:
         return 0
     ours = _write_folder(options.out, wanted, stale)
     print(f"Wrote {len(stale)} of {counted(len(wanted), 'file')} in {options.out}.")
-    known = {f"{name}{ending}" for name in table_names(results) for ending, _ in FORMATS.values()}
+    known = {f"{name}{ending}" for name in table_names(results) for ending, _ in FORMATS.values()} | {INDEX}
     if left := [name for name in ours if name not in known and (options.out / name).exists()]:
         print(f"From an earlier run, and not in this one: {first_few(left)}.")
     return 0

@@ -5,6 +5,7 @@ from workbench.claims.plain import first_few
 from workbench.reports import markdown
 from workbench.reports.diff import Diff, Move
 from workbench.reports.pages import render
+from workbench.reports.results import SYNTHETIC
 
 
 def as_text(diff: Diff) -> str:
@@ -32,7 +33,7 @@ def as_markdown(diff: Diff) -> str:
 
 
 def as_html(diff: Diff) -> str:
-    return render("diff.html", diff=diff)
+    return render("diff.html", diff=diff, synthetic=SYNTHETIC in diff.warnings)
 
 
 def _in_full(move: Move) -> list[str]:

@@ -19,7 +19,9 @@ def report_files(run: Run) -> dict[str, bytes | str]:
     ]
     return {
         **plots,
-        "report.html": render("report.html", run=run, results=results, LEVELS=LEVELS),
+        "report.html": render(
+            "report.html", run=run, results=results, LEVELS=LEVELS, synthetic=results.is_synthetic(run)
+        ),
         "report.md": markdown_report(run),
         "results.json": json.dumps(run | {"claims": claims}, indent=1, allow_nan=False) + "\n",
     }

@@ -38,25 +38,28 @@ def document(blocks: Iterable[str]) -> str:
 def markdown_report(run: Run) -> str:
     blocks = [f"# {results.title_of(run)}", f"Data set: {text(run['data']['name'])}."]
     blocks += [f"> **{text(warning)}**" for warning in results.warnings_of(run)]
+    for heading, about, claims in results.opening(run):
+        blocks += [f"## {heading}", about, "\n".join(map(_finding, claims))] if claims else []
+    blocks += [
+        "## Verdicts",
+        table(["Verdict", "Claims", "Meaning"], [(k, n, VERDICTS[k]) for k, n in results.tally(run["claims"]).items()]),
+    ]
     blocks.append(bullets(results.data_lines(run) + results.mark_lines(run)))
-    counts = results.tally(run["claims"])
-    blocks.append(table(["Verdict", "Claims", "Meaning"], [(name, counts[name], VERDICTS[name]) for name in VERDICTS]))
-    if first := results.headlines(run):
-        rows = [(c["verdict"], c["id"], GAMES[c["game"]], c["reason"], mark_text(c)) for c in first]
-        blocks += ["## What was refuted or moved", table(["Verdict", "Claim", "Game", "Reason", "Marks"], rows)]
-    if errata := results.errata(run):
-        slips = [(claim["id"], GAMES[claim["game"]], claim["erratum"], mark_text(claim)) for claim in errata]
-        blocks += ["## Errata", table(["Claim", "Game", "Erratum", "Marks"], slips)]
     if apart := results.apart(run):
         blocks += ["## Where the page only agrees with itself", bullets(claim["id"] for claim in apart)]
     if unlocks := results.run_unlocks(run):
         waiting = [(entry["what"], entry["claims"], entry["how"]) for entry in unlocks]
-        blocks += ["## Missing inputs", table(["Input", "Claims waiting", "How to get it"], waiting)]
+        blocks += ["## What to supply next", table(["Input", "Claims waiting", "How to get it"], waiting)]
     for analysis in run["analyses"]:
         blocks += [f"## {text(analysis['title'])}", text(analysis["summary"])]
         blocks.append(f"[Executed notebook]({analysis['notebook']})")
         blocks += [block for claim in run["claims"] if claim["analysis"] == analysis["name"] for block in _claim(claim)]
     return document([*blocks, "## Versions", text(run["versions"])])
+
+
+def _finding(claim: Result) -> str:
+    about = filter(None, [claim["id"], GAMES[claim["game"]], claim["verdict"], claim["confidence"], mark_text(claim)])
+    return f"- {text(results.lead_of(claim)[1])} ({text(', '.join(about))})"
 
 
 def _claim(claim: Result) -> list[str]:

@@ -1,27 +1,46 @@
 """An executed notebook as one offline page."""
 
 import functools
+import html
+import re
 from typing import Any
 
 from workbench.claims.judge import Result
-from workbench.reports.pages import render
+from workbench.reports.pages import CARD, render
 from workbench.reports.results import SYNTHETIC
+
+_CODE_OR_FORMULA = re.compile(r"<code.*?</code>|\$\$(.+?)\$\$|\$([^$<]+?)\$", re.DOTALL)
 
 
 def notebook_page(notebook: dict[str, Any], title: str, results: list[Result]) -> str:
     import nbformat
 
-    body, _ = _exporter().from_notebook_node(nbformat.from_dict(notebook))
+    cells = []
+    for cell in notebook["cells"]:
+        # The report links to the code that decides a claim, which is above its card.
+        cards = [output["metadata"][CARD] for output in cell.get("outputs", ()) if CARD in output.get("metadata", ())]
+        if cards:
+            anchors = "".join(f'<div id="code:{html.escape(card)}"></div>' for card in cards)
+            cells.append(nbformat.v4.new_markdown_cell(anchors, id=f"above-{len(cells)}"))
+        cells.append(cell)
+    body, _ = _exporter().from_notebook_node(nbformat.from_dict(notebook | {"cells": cells}))
     synthetic = any(result["origin"] == "synthetic" for result in results)
-    return render("notebook.html", title=title, body=body, code_style=_code_style(), warning=SYNTHETIC * synthetic)
+    values = {"title": title, "body": body, "code_style": _code_style(), "warning": SYNTHETIC * synthetic}
+    return render("notebook.html", synthetic=synthetic, **values)
 
 
 @functools.cache
 def _exporter() -> Any:
+    from jinja2 import pass_context
     from nbconvert import HTMLExporter
 
+    class Exporter(HTMLExporter):
+        @pass_context
+        def markdown2html(self, context: Any, source: str) -> str:
+            return _CODE_OR_FORMULA.sub(_typeset, super().markdown2html(context, source))
+
     # The basic template has no script or font from elsewhere. One exporter serves all: building it is the slow part.
-    return HTMLExporter(
+    return Exporter(
         template_name="basic",
         exclude_input_prompt=True,
         exclude_output_prompt=True,
@@ -29,6 +48,17 @@ def _exporter() -> Any:
         optimistic_validation=True,
         default_preprocessors=[],
     )
+
+
+def _typeset(found: re.Match[str]) -> str:
+    """As MathML, which browsers show without a script. What is no formula stays as it was typed."""
+    from latex2mathml.converter import convert
+
+    formula = found[1] or found[2]
+    try:
+        return convert(html.unescape(formula), display="block" if found[1] else "inline") if formula else found[0]
+    except Exception:  # its errors have no common base
+        return found[0]
 
 
 @functools.cache

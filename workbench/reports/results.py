@@ -8,7 +8,7 @@ from workbench.base.games import GAMES
 from workbench.claims.judge import VERDICTS, Result
 from workbench.claims.marks import is_marked
 from workbench.claims.needs import NEEDS
-from workbench.claims.plain import counted, first_few
+from workbench.claims.plain import counted, first_few, sentences
 
 FORMAT = 1
 Run = dict[str, Any]
@@ -58,6 +58,52 @@ def headlines(run: Run) -> list[Result]:
     return [*firsts.values(), *moved]
 
 
+def opening(run: Run) -> list[tuple[str, str, list[Result]]]:
+    """What a reader came for: each heading, what it means, and its claims."""
+    first = headlines(run)
+    slips = [claim for claim in errata(run) if claim["verdict"] == "holds"]
+    wrong = [claim for claim in first if claim["verdict"] != "error"]
+    ours = [
+        claim
+        for claim in run["claims"]
+        if claim["verdict"] == "holds" and is_marked(claim, "ours") and claim["confidence"]
+    ]
+    return [
+        ("What went wrong", "These checks could not be completed.", [c for c in first if c["verdict"] == "error"]),
+        (
+            "What we corrected",
+            "Where this data contradicts a page, or shows a slip in one.",
+            [c for c in wrong + slips if c["page"]],
+        ),
+        (
+            "What we discovered",
+            "What this data shows, and no page says.",
+            sorted(ours, key=lambda claim: not claim["plots"]),
+        ),
+        (
+            "What we expected, and did not find",
+            "Claims of our own that fail here.",
+            [c for c in wrong if not c["page"]],
+        ),
+    ]
+
+
+def lead_of(claim: Result) -> tuple[str, str]:
+    """The kind of finding that a claim of the opening is, and its plain sentence."""
+    if claim["verdict"] == "holds":
+        return ("erratum", claim["erratum"]) if claim["page"] else ("ours", claim["statement"])
+    findings = dict.fromkeys(rule["finding"] for rule in claim["rules"] if rule["failed"] and rule["finding"])
+    return claim["verdict"], sentences(*findings) if claim["verdict"] == "refuted" and findings else claim["reason"]
+
+
+def confirmed(run: Run) -> list[Result]:
+    return [claim for claim in run["claims"] if claim["verdict"] == "holds" and claim["page"] and not is_apart(claim)]
+
+
+def is_synthetic(run: Run) -> bool:
+    return bool(run["data"].get("synthetic")) and not any(claim["confidence"] for claim in run["claims"])
+
+
 def unlocks(lacking: Iterable[tuple[str, Iterable[str]]]) -> list[dict[str, Any]]:
     """From each claim's game and missing inputs, what to supply first: `claims` wait for it, `alone` for it alone."""
     waiting, alone = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
@@ -70,6 +116,7 @@ def unlocks(lacking: Iterable[tuple[str, Iterable[str]]]) -> list[dict[str, Any]
         {
             "what": f"{GAMES[game]}: {NEEDS[need].title}",
             "how": NEEDS[need].remedy,
+            "command": "",
             "claims": n,
             "alone": alone[game, need],
         }
@@ -86,7 +133,7 @@ def warnings_of(run: Run) -> list[str]:
     """What a reader must know before trusting anything else on the page."""
     data, origins = run["data"], Counter(claim["origin"] for claim in run["claims"])
     warnings = []
-    if data["synthetic"] and not any(claim["confidence"] for claim in run["claims"]):
+    if is_synthetic(run):
         warnings.append(SYNTHETIC)
     elif origins["synthetic"]:
         warnings.append(f"{origins['synthetic']} results come from synthetic data, and earn no confidence level.")

@@ -51,7 +51,13 @@ def as_csv(table: Table) -> str:
 
 def as_html(table: Table) -> str:
     columns, rows = _with_confidence(table)
-    return render("table.html", title=table.title, notes=_notes(table), columns=columns, rows=rows)
+    values = {"title": table.title, "data": table.data, "notes": _notes(table), "columns": columns, "rows": rows}
+    return render("table.html", synthetic=SYNTHETIC in _notes(table), **values)
+
+
+def html_index(tables: list[Table]) -> str:
+    synthetic = all(row.synthetic for table in tables for row in table.rows)
+    return render("index.html", synthetic=synthetic, data=tables[0].data, tables=tables)
 
 
 FORMATS: dict[str, tuple[str, Callable[[Table], str]]] = {

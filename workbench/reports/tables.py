@@ -1,7 +1,7 @@
 """Documentation tables from stored results. Each row carries the confidence and scope of the claim behind it."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from workbench.base.games import GAMES
@@ -37,6 +37,7 @@ class Table:
     rows: Sequence[Row]
     left_out: int = 0  # rows beyond what a run stores
     statement_column: int | None = None  # where the wiki's badge goes, if not in a column of its own
+    data: str = ""  # the name of the run's data set
 
 
 def table_names(run: Run) -> list[str]:
@@ -46,7 +47,10 @@ def table_names(run: Run) -> list[str]:
 
 def build_table(run: Run, name: str, filters: Mapping[str, str] | None = None) -> Table:
     """`filters` keeps the claims whose verdict, game, analysis or id is one of a comma-separated list."""
-    name = _full_name(run, name)
+    return replace(_build(run, _full_name(run, name), filters), data=run["data"]["name"])
+
+
+def _build(run: Run, name: str, filters: Mapping[str, str] | None) -> Table:
     claims = run["claims"]
     for key, wanted in (filters or {}).items():
         known = {"verdict": VERDICTS, "game": GAMES}.get(choose("filter", key, FILTERS))

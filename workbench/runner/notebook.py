@@ -72,10 +72,11 @@ def _show(result: Result) -> None:
     from IPython import get_ipython
     from IPython.display import display
 
-    from workbench.reports.pages import render
+    from workbench.reports.pages import CARD, render
 
     text = f"{result['verdict']}: {result['id']} ({result['game']}). {result['reason']}"
     if get_ipython():
-        display({"text/html": render("card.html", claim=result), "text/plain": text}, raw=True)
+        card = {"text/html": render("card.html", claim=result), "text/plain": text}
+        display(card, raw=True, metadata={CARD: f"{result['id']}:{result['game']}"})
     else:
         print(text)

@@ -92,7 +92,7 @@ def versions() -> dict[str, str]:
 
 @functools.cache
 def library_digest() -> str:
-    files = sorted(file for file in PACKAGE.rglob("*") if file.suffix in (".py", ".html", ".css"))
+    files = sorted(file for file in PACKAGE.rglob("*") if file.suffix in (".py", ".html", ".css", ".js"))
     return hashlib.sha256(b"\0".join(file.read_bytes() for file in files)).hexdigest()
 
 
