@@ -15,7 +15,7 @@ _CODE_OR_FORMULA = re.compile(r"<code.*?</code>|\$\$(.+?)\$\$|\$([^$<]+?)\$", re
 def notebook_page(notebook: dict[str, Any], title: str, results: list[Result]) -> str:
     import nbformat
 
-    cells = []
+    cells: list[Any] = []
     for cell in notebook["cells"]:
         # The report links to the code that decides a claim, which is above its card.
         cards = [output["metadata"][CARD] for output in cell.get("outputs", ()) if CARD in output.get("metadata", ())]
