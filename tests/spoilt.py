@@ -54,12 +54,13 @@ def _fault(before, after, unreadable, frames_gone):
         return ""
     if before["verdict"] not in DECIDED:
         return f"went from {before['verdict']} to {verdict}"
-    if lost & set(after["inputs"]):
-        return f"{verdict} though {min(lost)} is unreadable"
-    if moved := [name for name, found in _published(after).items() if found != _published(before)[name]]:
+    named = " ".join(after["unreadable"]).lower()
+    if silent := [name for name in lost & set(after["inputs"]) if name not in named]:
+        return f"{verdict} without saying that {min(silent)} is unreadable"
+    if moved := [name for name, found in _compared(after).items() if found != _compared(before).get(name, found)]:
         return f"{verdict} with another {moved[0]!r}"
     return ""
 
 
-def _published(result):
-    return {figure["name"]: figure["found"] for figure in result["figures"] if figure["published"] is not None}
+def _compared(result):
+    return {figure["name"]: figure["found"] for figure in result["figures"] if figure["agrees"] is not None}

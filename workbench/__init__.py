@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "FormatError": "errors",
     "MissingInput": "errors",
+    "Undecidable": "errors",
     "WorkbenchError": "errors",
     "compare": "joins.builds",
     "open_frame": "frames",
@@ -22,6 +23,7 @@ _HOMES = {
 __all__ = [
     "FormatError",
     "MissingInput",
+    "Undecidable",
     "WorkbenchError",
     "compare",
     "open_frame",
@@ -35,7 +37,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from workbench.claims.evidence import remembered
-    from workbench.errors import FormatError, MissingInput, WorkbenchError
+    from workbench.errors import FormatError, MissingInput, Undecidable, WorkbenchError
     from workbench.frames import open_frame, open_frames
     from workbench.game import open_game
     from workbench.game.programs import open_program

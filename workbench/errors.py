@@ -28,6 +28,10 @@ class MissingInput(WorkbenchError, LookupError):
         self.need = need
 
 
+class Undecidable(WorkbenchError):
+    """The data is sound, but cannot tell what was asked. A check that meets this ends undecided."""
+
+
 @contextmanager
 def naming(where: str) -> Iterator[None]:
     """Put a file's or member's name in front of any `FormatError` raised inside."""

@@ -9,9 +9,8 @@ from workbench.claims.facts import Population, Read, Refusal
 from workbench.demo.writers import dcx
 from workbench.demo.writers.binder import BinderDocument
 from workbench.demo.writers.frame import FrameSketch
-from workbench.errors import FormatError, MissingInput
+from workbench.errors import FormatError, MissingInput, Undecidable
 from workbench.formats import binder, bundle
-from workbench.programs.names import Undecidable
 
 ASKED = Path(__file__).parents[1] / "programs" / "asked"
 SUN, MIPS, ONE, TWO, STRIPPED, VERTEX = (

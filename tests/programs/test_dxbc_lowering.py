@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from programs.assembly import NOT_ZERO, container, literal, op, read, written
 
-from workbench.errors import FormatError, UnsupportedFormat
+from workbench.errors import FormatError, Undecidable, UnsupportedFormat
 from workbench.programs.dxbc_listing import listing
 from workbench.programs.dxbc_lowering import lower
 from workbench.programs.dxbc_reads import constant_loads
 from workbench.programs.graph import load_of
-from workbench.programs.names import Load, Undecidable
+from workbench.programs.names import Load
 from workbench.programs.program import Program
 
 COMPILED = Path(__file__).parent / "compiled"

@@ -7,14 +7,13 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-from workbench.errors import MissingInput, UsageError
+from workbench.errors import MissingInput, Undecidable, UsageError
 from workbench.models import sampling
 from workbench.programs import execute
 from workbench.programs.execute_arithmetic import OPERATIONS
 from workbench.programs.execute_plan import DERIVATIVES
 from workbench.programs.execute_textures import Sampler, Texture
 from workbench.programs.form import ARITHMETIC, TRUE, Builder, Port, Resource
-from workbench.programs.names import Undecidable
 from workbench.programs.program import Program
 
 NAN, INF, TINY = np.nan, np.inf, 2.0**-130

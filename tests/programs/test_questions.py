@@ -10,9 +10,8 @@ import pytest
 from damage import assert_survives_damage
 
 import workbench as wb
-from workbench.errors import FormatError, UsageError
+from workbench.errors import FormatError, Undecidable, UsageError
 from workbench.formats import dxbc
-from workbench.programs.names import Undecidable
 
 ASKED = Path(__file__).parent / "asked"
 SUNS = ["sun.dxbc", "sun.unoptimised.dxbc", "sun.dxil", "sun.unoptimised.dxil", "sun.6_6.dxil"]

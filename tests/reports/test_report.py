@@ -146,10 +146,10 @@ def test_print_says_that_a_filter_is_on_and_the_dark_theme_is_dark(page):
 
 def test_every_screen_of_synthetic_data_says_so_and_formulas_are_typeset(page, tmp_path):
     out = str(tmp_path / "out")
-    main(["run", "glow", "--out", out])
+    main(["run", "probe-groups", "--out", out])
     main(["tables", out, "--format", "html", "--out", out])
     main(["diff", out, out, "--out", f"{out}/diff.html"])
-    for name in ("report", "diff", "claims", "index-of-tables", "executed/glow"):
+    for name in ("report", "diff", "claims", "index-of-tables", "executed/probe-groups"):
         page.goto((tmp_path / "out" / f"{name}.html").as_uri())
         page.evaluate("scrollTo(0, document.body.scrollHeight / 2)")
         expect(page.locator(".synthetic")).to_be_in_viewport()

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from workbench.base.patterns import matcher
 from workbench.claims.evidence import remembered
-from workbench.errors import FormatError, MissingInput, UsageError, naming
+from workbench.errors import FormatError, MissingInput, Undecidable, UsageError, naming
 from workbench.formats import bundle as bundles
 from workbench.formats import dcx
 from workbench.game.install import Install
@@ -78,7 +78,6 @@ class Programs(Install):
         name, bundle
             Which program, in which bundles. If they fit several that differ, this raises `Undecidable`.
         """
-        from workbench.programs.names import Undecidable
         from workbench.programs.program import Program
 
         listed = self._listed_programs(name, bundle)
@@ -115,7 +114,6 @@ class Programs(Install):
         """
         import pandas as pd
 
-        from workbench.programs.names import Undecidable
         from workbench.programs.program import Program
 
         is_wanted = _name_test(name)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench.errors import UnsupportedFormat, UsageError
+from workbench.errors import Undecidable, UnsupportedFormat, UsageError
 from workbench.models.stores import multiply_add
 from workbench.programs import execute_resources
 from workbench.programs.execute_arithmetic import OPERATIONS, dot, flushed, read_as, select
@@ -18,7 +18,6 @@ from workbench.programs.execute_bindings import Bindings
 from workbench.programs.execute_plan import DERIVATIVES, Plan, Rank, has_implicit_level
 from workbench.programs.execute_textures import needs_neighbours
 from workbench.programs.form import ARITHMETIC, Node, Port, Resource
-from workbench.programs.names import Undecidable
 
 _SIGN_ONLY = ("neg", "abs")  # modifiers, which leave a denormal as it is
 _GIVE_NORMAL = {op for op, signature in ARITHMETIC.items() if signature[-1] == "f" and op not in _SIGN_ONLY} | {"dot"}

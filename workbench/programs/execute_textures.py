@@ -8,10 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.errors import MissingInput, UsageError
+from workbench.errors import MissingInput, Undecidable, UsageError
 from workbench.models import sampling
 from workbench.programs.form import COORDINATES
-from workbench.programs.names import Undecidable
 
 _COMPARISONS: dict[str, Callable[..., np.ndarray]] = {
     "less": np.less,

@@ -4,9 +4,10 @@ from collections.abc import Callable, Collection, Hashable, Iterable
 from functools import cached_property
 from typing import Any
 
+from workbench.errors import Undecidable
 from workbench.programs import flow
 from workbench.programs.form import EFFECTS, Form, Node, Resource
-from workbench.programs.names import ANY_SLOT, Load, Undecidable
+from workbench.programs.names import ANY_SLOT, Load
 
 ACCESSES = frozenset({"sample", "gather", "lod", "load", "size", "store", "atomic", "counter"})
 _READERS = frozenset({"read", "load", "atomic", "counter"})

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from workbench.errors import UsageError, WorkbenchError
+from workbench.errors import Undecidable, UsageError
 from workbench.formats.reflection import Record
 from workbench.programs.form import Port, Resource
 
@@ -17,10 +17,6 @@ _PREFIXES = {"cb": "b", "srv": "t", "uav": "u", "sampler": "s"}
 _SWIZZLE = re.compile(r"[xyzw]{1,4}|[rgba]{1,4}")
 _CONSTANT_REGISTER = re.compile(r"c?b(\d+)(?:\[(\d+)\])?(?:\.([xyzwrgba]{1,4}))?")
 _INDEX = re.compile(r"\[(\d+)\]")
-
-
-class Undecidable(WorkbenchError):
-    """The program is sound, but what was asked cannot be told from it: an unknown instruction is in the way, say."""
 
 
 class Load(NamedTuple):

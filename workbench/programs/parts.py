@@ -9,12 +9,12 @@ import struct
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from workbench.errors import UsageError
+from workbench.errors import Undecidable, UsageError
 from workbench.programs import tables, text
 from workbench.programs.comparison import Colouring, colour_alike
 from workbench.programs.form import ARITHMETIC, COORDINATES, EFFECTS, SEVERAL, STORED, TRUE, Node, Port
 from workbench.programs.graph import ACCESSES, is_chosen, load_of, refuse_unknown, resources
-from workbench.programs.names import ANY_SLOT, Undecidable, port_name, register, wanted_ports
+from workbench.programs.names import ANY_SLOT, port_name, register, wanted_ports
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -17,17 +17,13 @@ from workbench.claims.findings import Findings
 from workbench.claims.needs import NEEDS
 from workbench.claims.plain import half_step, plain, plain_table
 from workbench.claims.rules import outcomes, score
-from workbench.errors import MissingInput
+from workbench.errors import MissingInput, Undecidable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from workbench.frames import Frames
     from workbench.study.datasets import Data
-
-
-class Undecided(Exception):
-    """Ends a check early, when the data cannot tell."""
 
 
 class Claim:
@@ -193,7 +189,7 @@ class Claim:
 
     def undecided(self, reason: str) -> NoReturn:
         """End the check: the data is here, but cannot tell."""
-        raise Undecided(reason)
+        raise Undecidable(reason)
 
     def missing(self, need: str, reason: str) -> NoReturn:
         """End the check: an input is missing. The reason says what it is and how to get it."""

@@ -18,13 +18,14 @@ from typing import Any
 import numpy as np
 
 from workbench.claims import evidence
+from workbench.errors import Undecidable
 from workbench.study.definitions import Definitions
 
 _OF_THE_INTERPRETER = re.compile(r"__[a-z]+__|get_ipython|_[iod]h")
 _definitions = Definitions()
 
 
-class Outside(Exception):
+class Outside(Undecidable):
     """A check used a variable that was set outside it."""
 
     def __init__(self, name: str) -> None:

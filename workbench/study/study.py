@@ -17,11 +17,11 @@ from workbench.claims.declared import Declared, choose
 from workbench.claims.findings import Findings
 from workbench.claims.judge import TWO_BLOCKS, Result, judge
 from workbench.claims.marks import Setting
-from workbench.errors import MissingInput, UsageError, WorkbenchError
+from workbench.errors import MissingInput, Undecidable, UsageError, WorkbenchError
 from workbench.frames import Frame, Frames
 from workbench.game import Game
 from workbench.study.analyses import CLAIMS, Analysis, reloaded, saved_cells
-from workbench.study.claim import Claim, Undecided
+from workbench.study.claim import Claim
 from workbench.study.datasets import Data
 from workbench.study.isolation import Outside, cells_run, isolated
 
@@ -122,7 +122,7 @@ class Study:
                     yield claim
             except MissingInput as error:
                 found.missing[error.need] = str(error)
-            except (Undecided, Outside) as doubt:
+            except Undecidable as doubt:
                 found.doubts.append(str(doubt))
             except (Exception, SystemExit) as error:
                 found.error, failure = _described(error, frame, declared.id), error
