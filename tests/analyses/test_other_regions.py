@@ -3,6 +3,7 @@
 import hashlib
 from unittest import mock
 
+import numpy as np
 import pytest
 from in_process import demo_variant, run_analysis
 
@@ -109,6 +110,18 @@ def test_a_draw_that_only_marks_the_stencil_refutes_nothing():
         mark.constants("b3", "cbEnvMapRegion", {"g_envMapWorld": (0, regions[4].matrix)})
 
     assert verdicts(change)["sekiro-program-mix"] == "undecided"
+
+
+def test_an_unused_parallax_box_may_hold_anything():
+    def change(world):
+        for draw in region_draws(world):
+            rows = np.frombuffer(draw.binding("b3")["before"], "<f4", 16).reshape(4, 4)
+            box = rows.T.copy() if rows[:3, 3].any() else rows.copy()  # as a program that multiplies rows has it
+            parallax = box if "Pcc" in draw.program else np.full((4, 4), 7.0)
+            draw.constants("b3", "cbEnvMapRegion", {"g_envMapWorld": (0, box), "g_envMapMatPccObb": (160, parallax)})
+
+    found = verdicts(change)
+    assert found["parallax-constants"] == found["parallax-ray"] == "holds"
 
 
 def test_a_mode_that_no_draw_shows_does_not_hold_by_elimination():

@@ -1,4 +1,4 @@
-"""What each region draw's program and constants say, beside its box. Builds on `joins.regions`."""
+"""What each region draw's program says, beside its box. Builds on `joins.regions`."""
 
 from __future__ import annotations
 
@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from workbench.errors import MissingInput
-from workbench.joins.regions import REGION, drawn_boxes
+from workbench.joins.regions import drawn_boxes
 
 if TYPE_CHECKING:
-    from workbench.frames import Frame, Frames
+    from workbench.frames import Frames
     from workbench.game import Game
 
 CASTLE = "m11_01_00_00"
@@ -35,16 +35,6 @@ def known_draws(frames: Frames, game: Game) -> pd.DataFrame:
     if draws.empty:
         raise MissingInput("no region draw matches one box of these layouts: give the frames' own build", "layouts")
     return draws.assign(variant=variants(draws.program)).reset_index(drop=True)
-
-
-def draw_constant(frames: Frames, name: str, program: str = REGION) -> pd.DataFrame:
-    """frame, event and `value`, a flat array, for each region draw that has the constant."""
-
-    def rows(frame: Frame) -> pd.DataFrame:
-        events, values = frame.constant(name, program)
-        return pd.DataFrame({"event": events, "value": list(values.reshape(len(events), -1))})
-
-    return frames.table(rows)
 
 
 def one_frame(rows: pd.DataFrame, name: str | None = None) -> pd.DataFrame:

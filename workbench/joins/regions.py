@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 STORMVEIL = "m10_00_00_00"
 REGION = "GXEnvMapRegion[*"
 CUBE_BLEND = "GXEnvMapRegion_CopyCubeToCubeLerp*"
+BOX_MATRIX = "g_envMapWorld"
 FIRST_SLOT = 25  # a region's own textures start at t25
 FEWEST_MATCHES = 2  # a fitted translation gives any one box of the right shape a match
 CANDIDATES = ["maps", "groups", "states", "tiers", "coefficients"]
@@ -43,13 +44,16 @@ def shading_events(frame: Frame) -> list[int]:
 
 
 @remembered
-def drawn_matrices(frame: Frame, name: str = "g_envMapWorld") -> tuple[np.ndarray, np.ndarray]:
+def drawn_matrices(frame: Frame, name: str = BOX_MATRIX) -> tuple[np.ndarray, np.ndarray]:
     """The shading draws' events, and one of their matrices in the convention of `models.boxes`."""
     events, stored = frame.constant(name, REGION)
     shades = np.isin(events, shading_events(frame))
     stored = stored[shades]
-    # The page does not say on which side the programs multiply, so the place of the translation decides.
-    if stored.shape[1:] == (4, 3) or (stored.shape[1:] == (4, 4) and not stored[:, :3, 3].any()):
+    # The page does not say on which side the programs multiply, so the place of the box's translation decides.
+    # Another matrix cannot say: a program that does not use it may find anything there.
+    drawn, world = frame.constant(BOX_MATRIX, REGION)
+    world = world[np.isin(drawn, shading_events(frame))]
+    if stored.shape[1:] == (4, 3) or (stored.shape[1:] == (4, 4) and not world[:, :3, 3:].any()):
         stored = stored.transpose(0, 2, 1)
     matrices = np.tile(np.eye(4), (len(stored), 1, 1))
     matrices[:, :3] = stored[:, :3]
