@@ -9,7 +9,7 @@ from workbench.errors import MissingInput
 from workbench.joins.region_draws import one_frame, variants
 
 helpers = helpers_of("region-shading")
-SIZE, contest, hash_at, table_like = helpers.SIZE, helpers.contest, helpers.hash_at, helpers.table_like
+SIZE, compare, hash_at, table_like = helpers.SIZE, helpers.compare, helpers.hash_at, helpers.table_like
 
 
 def wrong_on(count):
@@ -19,22 +19,35 @@ def wrong_on(count):
 @pytest.mark.parametrize(
     ("published", "rival", "expected"),
     [
-        (0, 500, (True, False)),
-        (0, 10, (True, False)),  # both explain the draw, but the pixels that separate them all side with one
-        (0, 3, (True, True)),
-        (20, 21, (True, True)),  # one pixel either side of the share that explains a draw
-        (500, 0, (False, True)),
-        (10, 0, (False, True)),
-        (300, 100, (None, False)),  # a better rival that explains nothing either is no refutation
+        (0, 500, (True, None, False)),
+        (0, 10, (True, None, False)),  # both explain the draw, but the pixels that separate them all side with one
+        (0, 3, (True, None, True)),
+        (20, 21, (True, None, True)),  # one pixel either side of the share that explains a draw
+        (500, 0, (False, "rival", True)),
+        (10, 0, (False, "rival", True)),
+        (300, 100, (False, None, False)),  # a rival that explains nothing either is no refutation
     ],
 )
-def test_only_a_rival_that_explains_the_pixels_refutes(published, rival, expected):
-    scores = contest(wrong_on(published), {"rival": wrong_on(rival)})
-    assert (scores["published"], scores["rival"]) == expected
+def test_only_a_rival_that_explains_the_pixels_is_better(published, rival, expected):
+    scores = compare(wrong_on(published), {"rival": wrong_on(rival)})
+    assert (scores["fits"], scores["better"], scores["rival"]) == expected
 
 
 def test_a_few_pixels_decide_nothing():
-    assert contest(np.ones(3, bool), {})["published"] is None
+    scores = compare(np.ones(3, bool), {"rival": np.zeros(3, bool)})
+    assert (scores["fits"], scores["better"]) == (False, None)
+
+
+@pytest.mark.parametrize("length", [0.03, 0.7, 1.6])
+def test_an_offset_is_found_between_and_beyond_its_starts(length):
+    slopes = np.random.default_rng(0).uniform(-3, 3, (500, 3))
+
+    def predict(offset):
+        return 2 ** (slopes * offset.length if offset.unit == "voxels" else -slopes * offset.length)
+
+    starts = [helpers.Offset(start, unit) for unit in ("m", "voxels") for start in (0.25, 0.5, 1)]
+    found = helpers.fit_offset(predict, predict(helpers.Offset(length, "voxels")), starts)
+    assert (found.length, found.unit) == (pytest.approx(length, abs=0.01), "voxels")
 
 
 def test_a_table_is_found_among_noise_and_zeros():

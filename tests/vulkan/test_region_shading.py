@@ -16,6 +16,7 @@ from workbench.demo.world import World
 from workbench.study.datasets import Data
 
 WIDTH, HEIGHT, NEAR, PRE_EXPOSURE = 48, 27, 0.1, 0.5
+VOLUME = (9, 5, 7, 0, 0.75, 0.5, 0.875, 0)  # a grid and an inset that only the constants give
 EMULATED = "coefficient-decode edge-fade fade-rate parallax-ray cube-level wall-points ao-and-brdf ssr-mix".split()  # noqa: SIM905
 SURFACE = """
 layout(B(8)) uniform Scene { mat4 FC_MatrixInvProj, FC_MatrixInvView; vec4 rows[55]; } cbSceneParam;
@@ -41,6 +42,7 @@ layout(B(3)) uniform Region {
     mat4 g_envMapWorld, g_envMapInvWorld, g_envMapMatPccObb, g_envMapMatInvPccObb;
     vec4 g_envMapDrawAreaExtents, g_envMapRegionPccOrigin;
     float g_envMapInvFadeDistance, g_envMapFadeRate, g_envMapDiffuseColorScale, g_envMapColorScale;
+    vec4 g_envMapIvSamplingParam, g_ivSafeVoxelJacobian0;
 } r;
 layout(T(25)) uniform samplerCube g_IBLTexture;
 layout(T(27)) uniform sampler3D X;
@@ -145,7 +147,7 @@ def verdicts(folder, *mistake):
         }
         pair, (width, depth, height) = [*matrix.flat, *np.linalg.inv(matrix).flat], np.array(box.size) / 2
         factors = 0.4, box.fade_rate, box.diffuse_scale, box.specular_scale
-        bound["b3"] = np.float32([*pair, *pair, width, height, depth, 0, *box.point, 1, *factors])
+        bound["b3"] = np.float32([*pair, *pair, width, height, depth, 0, *box.point, 1, *factors, *VOLUME])
         source = f"#define PCC {box.parallax}\n#define MODE {box.mode}\n// {draw.program}\n{region}"
         scene.draw(draw.program, source, sums, shared | bound, blend=("SrcAlpha", "InvSrcAlpha"))
     targets = [scene.image(name, "R11G11B10_FLOAT", WIDTH, HEIGHT) for name in ("scene", "light")]
@@ -162,7 +164,17 @@ def verdicts(folder, *mistake):
 def test_shaders_written_from_the_page_hold_and_earn_nothing(tmp_path):
     found = verdicts(tmp_path)
     assert {name: r["reason"] for name, r in found.items() if (r["verdict"], r["confidence"]) != ("holds", None)} == {}
-    assert found["coefficient-decode"]["fits"][0]["value"][-1] == 0.25
+    assert "0.25 m" in found["coefficient-decode"]["fits"][0]["value"]
+
+
+def test_an_offset_in_voxels_is_fitted_with_the_frames_own_grid_and_inset(tmp_path):
+    inset = "(vec4(P, 1) * r.g_envMapInvWorld).xyz * r.g_ivSafeVoxelJacobian0.xyz * 0.5"
+    step = "0.8 * normalize((vec4(n, 0) * r.g_envMapInvWorld).xyz) / r.g_envMapIvSamplingParam.xyz"
+    found = verdicts(tmp_path, "(vec4(P + 0.25 * n, 1) * r.g_envMapInvWorld).xyz * 0.5", f"{inset} + {step}")
+    assert {name: result["reason"] for name, result in found.items() if result["verdict"] != "holds"} == {}
+    (offset,) = found["wall-points"]["fits"][0]["value"]
+    length, _, rest = offset.partition(" ")
+    assert (float(length), rest) == (pytest.approx(0.8, abs=0.02), "voxels, inset")
 
 
 def test_a_wrong_slope_refutes_the_level_alone(tmp_path):

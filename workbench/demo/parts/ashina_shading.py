@@ -14,7 +14,7 @@ Breaks = Callable[[str], bool]
 
 WIDTH, HEIGHT, NEAR = 32, 18, 0.125
 EYE, SPREAD = np.array([0.0, 4.0, -9.0]), (0.8, 0.45)
-NORMAL_OFFSET = 0.5
+VOLUME_GRID = np.array([8, 4, 2])
 SSR_THRESHOLD, SSR_SCALE, SSR_BIAS = 1.5, 2.0, 0.1
 TABLE_NAMES = "R8G8_OLD_256 R8G8_UE4_128 R8G8_UE4_256 R8G8_UE4_512 R16G16_UE4_256"
 
@@ -81,7 +81,8 @@ def _stored(colours: np.ndarray) -> np.ndarray:
 
 
 def _diffuse(region: Region, wall: Wall, breaks: Breaks) -> np.ndarray:
-    local, box = _into(region.matrix, wall.points + NORMAL_OFFSET * wall.normals), region.box
+    local, box = _into(region.matrix, wall.points), region.box
+    local += 2 * _unit(_into(region.matrix, wall.points + wall.normals) - local) / VOLUME_GRID  # one voxel on
     right, back = np.clip(4 * local[..., :1] + 0.5, 0, 1), np.clip(local[..., 2:] + 0.5, 0, 1)
     weights = (1 - right) * (1 - back), right * (1 - back), (1 - right) * back, right * back
     light = 0
@@ -141,7 +142,8 @@ def _ambient_pass(world: World, wall: Wall, sums: list[np.ndarray], breaks: Brea
     draw.bind("t6", frame.resources["diffuse light"], before=sums[1])
     draw.bind("t7", frame.resources["specular light"], before=sums[0])
     draw.bind("t32", frame.texture("shadow mask", "R8G8_UNORM", WIDTH, HEIGHT), before=shadow)
-    draw.bind("t39", frame.texture("BRDF table", "R16G16_UNORM", 256, 256), before=table)
+    format, stored = ("R8G8_UNORM", table / 65535) if breaks("brdf-format") else ("R16G16_UNORM", table)
+    draw.bind("t39", frame.texture("BRDF table", format, 256, 256), before=stored)
     draw.bind("t44", frame.texture("reflections", "R16G16B16A16_FLOAT", 32, 32, mips=6), before=reflections)
     draw.constants("b0", "cbAmbient", {"ssr": (328, [SSR_THRESHOLD, SSR_SCALE]), "ssrBias": (336, SSR_BIAS)})
 
