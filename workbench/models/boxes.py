@@ -20,7 +20,20 @@ TRANSLATIONS_TRIED = 16  # the votes for one translation can fall into eight cel
 
 
 def rotation_matrix(degrees: ArrayLike, order: str = ORDER) -> NDArray:
-    """The product of the rotations by (..., 3) angles about x, y and z. The order "yzx" is Ry Rz Rx."""
+    """The product of three rotations, (..., 3, 3).
+
+    Parameters
+    ----------
+    degrees
+        (..., 3) angles about x, y and z.
+    order
+        The axes from left to right: "yzx" is Ry Rz Rx.
+
+    Examples
+    --------
+    >>> (rotation_matrix([0, 90, 0]) @ [0, 0, 1]).round().tolist()
+    [1.0, 0.0, 0.0]
+    """
     radians = np.radians(np.asarray(degrees, float))
     product = np.eye(3)
     for axis in map("xyz".index, order):
@@ -44,11 +57,20 @@ def box_matrix(
     offset: Literal["rotated", "unrotated", "none"] = "rotated",
     scale: Literal["half", "full"] = "half",
 ) -> NDArray:
-    """`g_envMapWorld`, in f64, of boxes whose `size` is (width, height, depth) and whose position is their base's.
+    """`g_envMapWorld` of boxes, in f64.
 
-    `offset` is how half the height is added to the position. Any `order`, `offset` or `scale` but the default is a
-    rival. `translation` takes the map into the drawing frame.
+    Parameters
+    ----------
+    position, degrees, size
+        (..., 3) each: the middle of the floor, the angles about x, y and z, and (width, height, depth).
+    translation
+        Takes the map into the drawing frame.
+    order, offset, scale
+        The order of rotations, how half the height is added to the position, and the axes' length. Any value but the
+        default is a rival.
 
+    Examples
+    --------
     >>> box_matrix([1, 2, 3], [0, 0, 0], [10, 20, 30])[:3, 3].tolist()
     [1.0, 12.0, 3.0]
     """
@@ -63,6 +85,13 @@ def box_matrix(
 
 
 def half_extents(matrices: ArrayLike) -> NDArray:
+    """The lengths of boxes' half axes, (..., 3).
+
+    Parameters
+    ----------
+    matrices
+        (..., 4, 4), as from `box_matrix`.
+    """
     return np.linalg.norm(np.asarray(matrices, float)[..., :3, :3], axis=-2)
 
 
@@ -101,11 +130,26 @@ def match_boxes(
     ulps: float = 2,
     by: Literal["basis", "extents"] = "basis",
 ) -> Matches:
-    """Match (draws, 4, 4) captured matrices to (boxes, 4, 4) predicted ones, fitting a translation unless given one.
+    """Match captured matrices to predicted ones, one to one.
 
-    Every float must agree within `tolerance`, or within `ulps` f32 steps of the draw's largest float if that is more:
-    a box 14 km wide cannot be stored to 2^-13. `by="extents"` compares the lengths of the axes, whatever the rotation.
-    Each pair of one shape votes for its translation, so draws without a box do no harm.
+    Parameters
+    ----------
+    drawn, boxes
+        (draws, 4, 4) and (boxes, 4, 4).
+    translation
+        Added to the boxes' centres. By default it is fitted: each pair of one shape votes for its translation, so draws
+        without a box do no harm.
+    tolerance, ulps
+        Every float must agree within `tolerance`, or within `ulps` f32 steps of the draw's largest float if that is
+        more: a box 14 km wide cannot be stored to 2^-13.
+    by
+        "extents" compares only the lengths of the axes, whatever the rotation.
+
+    Examples
+    --------
+    >>> boxes = box_matrix([[0, 0, 0], [9, 0, 0]], [0, 0, 0], [[2, 2, 2], [4, 4, 4]])
+    >>> match_boxes(boxes[::-1], boxes).box.tolist()
+    [1, 0]
     """
     drawn, boxes = (np.asarray(matrices, float).reshape(-1, 4, 4) for matrices in (drawn, boxes))
     largest = np.nan_to_num(np.abs(drawn[:, :3]).max(axis=(1, 2)), posinf=0).astype(np.float32)

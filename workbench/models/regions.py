@@ -20,16 +20,36 @@ EXIT_SLACK = 1e-4
 
 
 def transform(matrix: ArrayLike, points: ArrayLike) -> NDArray:
+    """Points under an affine matrix.
+
+    Parameters
+    ----------
+    matrix, points
+        4 x 4, and (..., 3).
+    """
     matrix = np.asarray(matrix, float)
     return np.asarray(points, float) @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def gbuffer_normal(texels: ArrayLike) -> NDArray:
+    """Unit normals from the G-buffer.
+
+    Parameters
+    ----------
+    texels
+        Colours in 0 to 1, which stand for -1 to 1.
+    """
     return unit(np.asarray(texels, float)[..., :3] * 2 - 1)
 
 
 def edge_distance(local: ArrayLike, extents: ArrayLike) -> NDArray:
-    """Metres to the box's nearest face, negative outside. `local` is `transform(g_envMapInvWorld, points)`."""
+    """Metres to the box's nearest face, negative outside.
+
+    Parameters
+    ----------
+    local, extents
+        `transform(g_envMapInvWorld, points)`, and the box's half size.
+    """
     return ((1 - np.abs(local)) * np.asarray(extents, float)).min(axis=-1)
 
 
@@ -41,14 +61,35 @@ def edge_fade(
     *,
     curve: Literal["smoothstep", "linear"] = "smoothstep",
 ) -> NDArray:
-    """The alpha of both outputs, 0 outside the box. `curve="linear"` is the rival."""
+    """The alpha of both outputs, 0 outside the box.
+
+    Parameters
+    ----------
+    local, extents
+        As for `edge_distance`.
+    inverse_fade_distance, fade_rate
+        `g_envMapInvFadeDistance` and `g_envMapFadeRate`.
+    curve
+        "linear" is the rival.
+
+    Examples
+    --------
+    >>> float(edge_fade([0.75, 0, 0], [4, 4, 4], 0.25))
+    0.15625
+    """
     with np.errstate(invalid="ignore"):  # no fade is an infinite inverse, and `saturate` makes 0 of a NaN
         x = np.fmin(np.fmax(edge_distance(local, extents) * inverse_fade_distance, 0), 1)
     return {"smoothstep": x * x * (3 - 2 * x), "linear": x}[curve] * fade_rate
 
 
 def reflection(normals: ArrayLike, to_eye: ArrayLike) -> NDArray:
-    """`2 (n.v) n - v` of unit vectors."""
+    """The reflected ray, `2 (n.v) n - v`.
+
+    Parameters
+    ----------
+    normals, to_eye
+        The unit vectors n and v.
+    """
     n, v = np.asarray(normals, float), np.asarray(to_eye, float)
     return 2 * (n * v).sum(axis=-1, keepdims=True) * n - v
 
@@ -56,7 +97,12 @@ def reflection(normals: ArrayLike, to_eye: ArrayLike) -> NDArray:
 def parallax(points: ArrayLike, rays: ArrayLike, box: ArrayLike, origin: ArrayLike) -> tuple[NDArray, NDArray]:
     """The direction in which a `Pcc` program samples its cube, and whether the sample counts.
 
-    The direction runs from `origin` to where the ray leaves `box` (`g_envMapMatPccObb`). The rival is `rays` itself.
+    Parameters
+    ----------
+    points, rays
+        Where each reflected ray starts, and its direction, which is also the rival.
+    box, origin
+        `g_envMapMatPccObb` and `g_envMapRegionPccOrigin`. The result runs from there to where the ray leaves the box.
     """
     inverse = np.linalg.inv(np.asarray(box, float))
     q, d = np.broadcast_arrays(transform(inverse, points), np.asarray(rays, float) @ inverse[:3, :3].T)
@@ -67,19 +113,45 @@ def parallax(points: ArrayLike, rays: ArrayLike, box: ArrayLike, origin: ArrayLi
 
 
 def cube_level(gloss: ArrayLike, *, slope: float = 6.5, top: float = 6) -> NDArray:
-    """Sekiro's `min(6.5 - 6.5 gloss, 6)`, for `sampling.sample_cube`. `slope=6` is the rival."""
+    """Sekiro's `min(6.5 - 6.5 gloss, 6)`, for `sampling.sample_cube`.
+
+    Parameters
+    ----------
+    gloss
+        `g_GBuffer1.x`, in 0 to 1.
+    slope, top
+        The 6.5 and the 6. `slope=6` is the rival.
+
+    Examples
+    --------
+    >>> cube_level([0, 0.5, 1]).tolist()
+    [6.0, 3.25, 0.0]
+    """
     return np.minimum(slope - slope * np.asarray(gloss, float), top)
 
 
 def specular(texels: ArrayLike, scale: ArrayLike = 1, pre_exposure: float = 1, counts: ArrayLike = True) -> NDArray:
-    """The first output's colour, from the cube's samples. `counts` is what `parallax` returns second."""
+    """The first output's colour.
+
+    Parameters
+    ----------
+    texels, scale, pre_exposure
+        The cube's samples, and its two factors.
+    counts
+        What `parallax` returns second. Where it is false the colour is 0.
+    """
     return np.where(np.asarray(counts)[..., None], np.asarray(texels, float)[..., :3] * scale * pre_exposure, 0)
 
 
 def volume_coordinates(inverse_world: ArrayLike, points: ArrayLike, normals: ArrayLike, offset: float = 0) -> NDArray:
-    """Where the volumes are sampled, for points moved `offset` metres along their normals.
+    """Where the volumes are sampled, assuming that they fill the box, with u, v and w along its x, y and z.
 
-    Assumed: the volumes fill the box, with u, v and w growing along its x, y and z. The offset is not published.
+    Parameters
+    ----------
+    inverse_world
+        `g_envMapInvWorld`.
+    points, normals, offset
+        Each point is moved `offset` metres along its normal. The page does not say how far.
     """
     return (transform(inverse_world, np.asarray(points, float) + offset * np.asarray(normals, float)) + 1) / 2
 
@@ -95,10 +167,20 @@ def diffuse(
     factor: float = 2,
     fraction_bits: int | None = None,
 ) -> NDArray:
-    """The second output's colour, from the volumes X, Y, Z and W as (depth, height, width, 4) texels in 0 to 1.
+    """The second output's colour. The sampler filters the stored texels, and the program decodes the result.
 
-    The sampler filters the stored texels, and the program decodes the result. `base` and `factor` are the two 2s of
-    that decode: `base=math.e` and `factor=1` are the rivals.
+    Parameters
+    ----------
+    volumes
+        X, Y, Z and W, as (depth, height, width, 4) texels in 0 to 1.
+    coordinates, normals
+        As from `volume_coordinates` and `gbuffer_normal`.
+    scale, pre_exposure
+        The result's two factors.
+    base, factor
+        The two 2s of the decode: `base=math.e` and `factor=1` are the rivals.
+    fraction_bits
+        As for `sampling.sample`.
     """
     texels = np.array([sample(volume, coordinates, fraction_bits=fraction_bits) for volume in volumes], float)
     texels[..., 3] = 0.5 + (texels[..., 3] - 0.5) * np.log2(base)
@@ -107,9 +189,12 @@ def diffuse(
 
 
 def blend_states(first: ArrayLike, second: ArrayLike, ratio: float) -> NDArray:
-    """Elden Ring's blend of two states in f32, assumed to be `first` at ratio 0. The rival takes `1 - ratio`.
+    """Elden Ring's blend of two states in f32. Stored as R11G11B10, that of two cubes is the working cube.
 
-    Stored as R11G11B10, the blend of two cubes' levels is the working cube of a `LerpDiff` draw.
+    Parameters
+    ----------
+    first, second, ratio
+        The result is assumed to be `first` at ratio 0. The rival takes `1 - ratio`.
     """
     return lerp(np.asarray(first, np.float32), np.asarray(second, np.float32), np.asarray(ratio, np.float32))
 
@@ -122,10 +207,17 @@ def accumulate(
     storage: Storage = "r11g11b10",
     rounding: Rounding = "toward-zero",
 ) -> NDArray:
-    """The target after each (colour, alpha) is blended into it and stored, in order.
+    """A target after each draw is blended into it and stored.
 
-    The page gives no blend state, so take it from the frame: the colour is weighted by alpha, and the target by
-    `1 - alpha` ("over") or by 1 ("add").
+    Parameters
+    ----------
+    draws, start
+        (colour, alpha) pairs in order, and the target before them.
+    blend
+        The colour is weighted by alpha, and the target by `1 - alpha` ("over") or by 1 ("add"). The page gives no blend
+        state, so take it from the frame.
+    storage, rounding
+        As for `stores.store`.
     """
     target = store(start, storage, rounding=rounding)
     for colour, alpha in draws:
