@@ -110,5 +110,5 @@ def plot_key_hours(groups: Mapping[str, pd.DataFrame]) -> Figure:
         areas = 20 + 300 * files / max(files.max(), 1)
         axes.scatter(files.index, [row] * len(files), s=areas, color=colour, alpha=0.7)
     axes.set(yticks=[0, 1], yticklabels=list(groups), ylim=(-0.6, 1.6))
-    axes.set(xticks=range(0, 25, 3), xlabel="hour of a key")
+    axes.set(xlim=(-1, 25), xticks=range(0, 25, 3), xlabel="hour of a key")
     return figure

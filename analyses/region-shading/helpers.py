@@ -189,10 +189,16 @@ def cases(frame: Frame) -> list[Case]:
 
 def last_case(frames: Frames, output: str, variant: str = "") -> tuple[Frame, Case]:
     """The last case of an output whose variant contains a text, with its frame."""
-    for name, found in reversed(frames.each(cases).items()):
-        for case in reversed(found):
-            if case.output == output and variant in case.variant:
-                return frames[name], case
+
+    def usable(frame: Frame) -> list[Case]:
+        chosen = [
+            case for case in cases(frame) if case.output == output and variant in case.variant
+        ]
+        return [case for case in chosen if inputs(frame, case).stored]
+
+    for name, found in reversed(frames.each(usable).items()):
+        if found:
+            return frames[name], found[-1]
     raise MissingInput(f"no frame reads back a region draw that changes {output}", "frames")
 
 
@@ -280,8 +286,8 @@ def fit_offset(
 
     best = min(starts, key=error)
     if (steps[best] <= TOLERANCE).mean() < EXPLAINED:
-        for name in dict.fromkeys(start.unit for start in starts):
-            like = [start for start in starts if (start.unit, start.inset) == (name, best.inset)]
+        for kind in dict.fromkeys((start.unit, start.inset) for start in starts):
+            like = [start for start in starts if (start.unit, start.inset) == kind]
             _search_near(min(like, key=error), [start.length for start in like], error)
     return min(steps, key=error)
 

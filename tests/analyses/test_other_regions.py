@@ -25,9 +25,8 @@ def verdicts(change=lambda world: None):
 
 
 def test_a_parallax_flag_on_a_diffuse_only_box_is_no_counterexample():
-    with mock.patch.multiple(
-        ashina, DRAWN=ashina.DRAWN + ashina.OUT_OF_SIGHT[:1], OUT_OF_SIGHT=ashina.OUT_OF_SIGHT[1:]
-    ):
+    drawn = sorted(ashina.DRAWN + ashina.OUT_OF_SIGHT[:1], key=lambda box: box.priority)
+    with mock.patch.multiple(ashina, DRAWN=drawn, OUT_OF_SIGHT=ashina.OUT_OF_SIGHT[1:]):
         assert verdicts()["parallax-flag"] == "holds"
 
 
