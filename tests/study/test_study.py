@@ -124,7 +124,10 @@ def test_definitions_are_in_reach_and_cost_nothing(run, definitions, use):
     assert run({"upright": ""}, LOAD, definitions, check) == run({"upright": ""}, UPRIGHT)
 
 
-@pytest.mark.parametrize("header", ["for n, name in [(0, 'a')]:", "def check(n):"])
+@pytest.mark.parametrize(
+    "header",
+    ["for n in range(1):", "for n, game in [(0, study.sekiro)]:", "for _, n in {'a': 0}.items():", "def check(n):"],
+)
 def test_a_constant_can_come_as_a_loops_variable_or_an_argument(run, header):
     check = header + textwrap.indent(UPRIGHT + "    claim.rule(boxes.rotation_y == n)\n", "    ")
     assert run({"upright": ""}, check, "check(0)" * ("def" in header))["upright"]["verdict"] == "holds"

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from vulkan.scene import TRIANGLE, Mip, Sampled, Scene, export, lacking
+from vulkan_scene import TRIANGLE, Mip, Sampled, Scene, export, lacking
 
 from workbench.errors import MissingInput, WorkbenchError
 

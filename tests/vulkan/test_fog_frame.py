@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from in_process import corpus_data, run_analysis
-from vulkan.scene import Scene
+from vulkan_scene import Scene
 
 from workbench.study.datasets import Data, DataSet
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from in_process import helpers_of, run_analysis
-from vulkan.scene import Scene
+from vulkan_scene import Scene
 
 from workbench.study.datasets import Data, DataSet
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from in_process import demo_variant, run_analysis
 from scipy.spatial.transform import Rotation
-from vulkan.scene import Sampled, Scene
+from vulkan_scene import Sampled, Scene
 
 from workbench.demo.parts import stormveil
 from workbench.demo.world import World

@@ -117,7 +117,7 @@ def _verdict(claim: Declared, found: Findings, evidence: Evidence, figures: list
         return "refuted", sentences(*(rule.finding for rule in standing), *map(_failure, standing))
     if claim.checkable != "yes":
         why = "Only the game's code could confirm this model" if claim.checkable == "model" else VERDICTS["cited"]
-        return "cited", sentences(why, *map(_failure, failures), *found.missing.values())
+        return "cited", sentences(why, *found.doubts, *map(_failure, failures), *found.missing.values())
     if found.missing:
         return "not-run", sentences(*found.missing.values())
 

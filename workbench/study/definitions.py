@@ -4,7 +4,7 @@ import ast
 import builtins
 import contextlib
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -44,11 +44,19 @@ class Definitions:
         given: dict[str, list[Any]] = {}
         for node in ast.walk(statement):
             if isinstance(node, ast.For):
-                parts = [part for value in self._values([node.iter]) for part in _parts(list(value))]
-                given |= dict.fromkeys(_set_by(node.target), parts)
+                given |= dict.fromkeys(_set_by(node.target), self._items(node.iter))
             elif isinstance(node, ast.Call):
                 given[""] = [*given.get("", []), *self._values([*node.args, *(word.value for word in node.keywords)])]
         return given
+
+    def _items(self, expression: ast.expr) -> list[Any]:
+        """The constants that a loop can get from an expression, also from one that pairs them with games."""
+        if values := self._values([expression]):
+            return [*_parts(values[0]), *(values[0] if isinstance(values[0], str) else ())]
+        match expression:
+            case ast.List(elts=parts) | ast.Tuple(elts=parts) | ast.Call(func=ast.Name("zip"), args=parts):
+                return [item for part in parts for item in self._items(part)]
+        return []
 
     def _take(self, statement: ast.stmt) -> None:
         found: dict[str, Any] = {}
@@ -132,5 +140,5 @@ def _carried(definition: ast.FunctionDef | ast.ClassDef) -> Iterator[ast.expr]:
 
 def _parts(value: Any) -> Iterator[Any]:
     yield value
-    for item in value if isinstance(value, list | tuple) else ():
+    for item in value if isinstance(value, Collection | zip | enumerate) and not isinstance(value, str) else ():
         yield from _parts(item)

@@ -1,6 +1,6 @@
 """Describe a frame in Python, render it on Mesa's software Vulkan, capture it with RenderDoc and export it.
 
-    from vulkan.scene import Scene
+    from vulkan_scene import Scene
 
     scene = Scene(tmp_path)  # skips the test where the tools are absent
     source = scene.image("source", "R16G16B16A16_FLOAT", 8, 4, contents=values.astype("f2"))
@@ -63,6 +63,7 @@ layout(location = 0) out vec2 uv;
 void main() { gl_Position = position; uv = position.xy * 0.5 + 0.5; }
 """
 TRIANGLE = np.float32([[-1, -1, 0, 1], [3, -1, 0, 1], [-1, 3, 0, 1]])
+RENDERER = Path(__file__).parent / "vulkan" / "render.c"
 DRIVERS = sorted(glob.glob("/usr/share/vulkan/icd.d/lvp_icd*.json"))
 
 _SAMPLED, _STORAGE_IMAGE, _UNIFORM, _STORAGE_BUFFER = 1, 3, 6, 7  # VkDescriptorType
@@ -160,7 +161,7 @@ class Scene:
     def capture(self):
         """Render the frame and return its capture. RenderDoc's layer listens on every interface, so it gets none."""
         if not _built.get("render", Path("absent")).exists():
-            _run(["cc", "-O1", Path(__file__).with_name("render.c"), "-o", self.folder / "render", "-lvulkan", "-ldl"])
+            _run(["cc", "-O1", RENDERER, "-o", self.folder / "render", "-lvulkan", "-ldl"])
             _built["render"] = self.folder / "render"
         images = [["image", *image.description[0], image.usage, *image.description[1]] for image in self._images]
         steps = [*images, *self._uploads, ["submit"], *self._steps, ["submit"]]
