@@ -21,6 +21,7 @@ from unittest import mock
 from workbench.claims import evidence
 from workbench.claims.plain import shown
 from workbench.demo.build import dataset_in, write_demo
+from workbench.demo.world import STYLES
 from workbench.runner import notebook
 from workbench.runner.execute import every_verdict
 from workbench.runner.jobs import plan
@@ -74,9 +75,9 @@ def _serves(statement, claim):
 
 
 @contextlib.contextmanager
-def demo_variant(broken=(), parts=()):
+def demo_variant(broken=(), parts=(), style=STYLES[0]):
     with tempfile.TemporaryDirectory() as folder:
-        write_demo(Path(folder), broken, parts)
+        write_demo(Path(folder), broken, parts, style)
         yield Data(dataset_in(Path(folder)))
 
 
@@ -92,34 +93,38 @@ def breakable():
         return write_demo(Path(folder))
 
 
-def never_refuted(name, claims=()):
+def never_refuted(name, claims=(), style=STYLES[0]):
     """What is wrong with an analysis's variants. Each breaks one claim, which must hold without it, in each game."""
     own = {id.partition(".")[2]: parts for id, parts in breakable().items() if id.partition(".")[0] == name}
     faults = []
     for claim in claims or own:
         # Planting only the parts that break the claim is much quicker, where they are enough for it to hold.
         for parts in (tuple(sorted(own[claim])), ()):
-            if all(result["verdict"] == "holds" for result in _unbroken(name, claim, parts).values()):
+            if all(result["verdict"] == "holds" for result in _unbroken(name, claim, parts, style).values()):
                 break
-        held = [key for key, result in _unbroken(name, claim, parts).items() if result["verdict"] == "holds"]
-        with demo_variant([f"{name}.{claim}"], parts) as data:
+        held = [key for key, result in _unbroken(name, claim, parts, style).items() if result["verdict"] == "holds"]
+        with demo_variant([f"{name}.{claim}"], parts, style) as data:
             found = run_analysis(name, data, only=claim)
         faults += [
             (*key, found[key]["verdict"], found[key]["reason"]) for key in held if found[key]["verdict"] != "refuted"
         ]
-        faults += [] if held else [(claim, "it does not hold on the demo")]
+        faults += [
+            (*key, "it does not hold on the demo", result["reason"])
+            for key, result in _unbroken(name, claim, parts, style).items()
+            if key not in held
+        ]
     return faults
 
 
 @functools.cache
-def _unbroken(name, claim, parts):
-    return run_analysis(name, _demo_of(parts)[0], only=claim)
+def _unbroken(name, claim, parts, style):
+    return run_analysis(name, _demo_of(parts, style)[0], only=claim)
 
 
 @functools.cache
-def _demo_of(parts):
+def _demo_of(parts, style):
     folder = tempfile.TemporaryDirectory()
-    write_demo(Path(folder.name), (), parts)
+    write_demo(Path(folder.name), (), parts, style)
     return Data(dataset_in(Path(folder.name))), folder
 
 
@@ -131,17 +136,19 @@ def _main():
     parser.add_argument("--variants", nargs="*", metavar="CLAIM", help="only try each claim's variant, or these")
     parser.add_argument("--only", metavar="CLAIM", help="run this claim's block and no other")
     parser.add_argument("--parts", nargs="*", default=[], help="plant only these parts of the demo")
+    parser.add_argument("--style", choices=STYLES, default=STYLES[0], help="of the demo's shader programs")
     parser.add_argument("--out", type=Path, help="save the plots here")
     options = parser.parse_args()
     name = options.analysis
     if options.variants is not None:
-        print(*never_refuted(name, options.variants) or ["Each variant refutes its claim."], sep="\n")
+        print(*never_refuted(name, options.variants, options.style) or ["Each variant refutes its claim."], sep="\n")
         return
     with contextlib.ExitStack() as stack:
         if options.corpus:
             data = corpus_data(Path(os.environ["SOULS_WORKBENCH_CORPUS"]))
         else:
-            data = stack.enter_context(demo_variant([f"{name}.{claim}" for claim in options.broken], options.parts))
+            broken = [f"{name}.{claim}" for claim in options.broken]
+            data = stack.enter_context(demo_variant(broken, options.parts, options.style))
         results = run_analysis(name, data, plots=bool(options.out), only=options.only)
     for (claim, game), result in results.items():
         print(f"{result['verdict']:9} {claim} ({game}) {result['confidence'] or ''}: {result['reason']}")

@@ -19,7 +19,8 @@ NOTICE = "Made by souls-workbench from a seed. Nothing here comes from a game.\n
 
 def demo_data(name: str, broken: Sequence[str] = ()) -> DataSet:
     """The demo, generated on first use into the user's cache."""
-    recipe = [file.read_bytes() for file in sorted(HERE.rglob("*.py"))] + [" ".join(sorted(broken)).encode()]
+    sources = sorted([*HERE.rglob("*.py"), *HERE.glob("hlsl/*.tar.xz")])
+    recipe = [file.read_bytes() for file in sources] + [" ".join(sorted(broken)).encode()]
     folder = cache_folder("demo") / hashlib.sha256(b"\0".join(recipe)).hexdigest()[:16]
     if not folder.exists():
         partial = Path(tempfile.mkdtemp(dir=folder.parent))
@@ -39,14 +40,17 @@ def dataset_in(folder: Path, name: str = "demo") -> DataSet:
     return DataSet(name, games, [str(folder / "frames")], str(folder / "keys"))
 
 
-def write_demo(folder: Path, broken: Collection[str] = (), parts: Sequence[str] = ()) -> dict[str, set[str]]:
+def write_demo(
+    folder: Path, broken: Collection[str] = (), parts: Sequence[str] = (), style: str = "plain"
+) -> dict[str, set[str]]:
     """Write both games, their path lists and the frames. Returns the parts that can break each claim."""
     from workbench.demo.world import World
     from workbench.demo.writers.archive import by_archive, write_path_lists
     from workbench.demo.writers.dcx import compress
 
-    world = World(broken)
-    for part in parts or sorted(module.name for module in pkgutil.iter_modules([str(HERE / "parts")])):
+    world = World(broken, style)
+    parts = parts or sorted(module.name for module in pkgutil.iter_modules([str(HERE / "parts")]))
+    for part in sorted(parts, key=lambda part: not part.endswith("_programs")):  # first, since frames hold programs
         world.planted(importlib.import_module(f"workbench.demo.parts.{part}").plant)
     for (game, path), document in world.files.items():
         content = document if isinstance(document, bytes) else document.to_bytes()

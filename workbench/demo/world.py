@@ -10,6 +10,7 @@ from workbench.demo.writers.gparam import Gparam
 from workbench.demo.writers.msb import Layout
 
 T = TypeVar("T")
+STYLES = ("plain", "plain-unoptimised", "rearranged", "rearranged-unoptimised")
 
 
 class Document(Protocol):
@@ -22,14 +23,18 @@ D = TypeVar("D", bound=Document)
 
 
 class World:
-    """`broken` names the claims whose planted rule this world changes, so that their checks must refute them."""
+    """`broken` names the claims whose planted rule this world changes, so that their checks must refute them.
 
-    def __init__(self, broken: Collection[str] = ()) -> None:
-        self.broken = frozenset(broken)
+    `style` is how its shader programs are written and compiled, which must change no verdict.
+    """
+
+    def __init__(self, broken: Collection[str] = (), style: str = STYLES[0]) -> None:
+        self.broken, self.style = frozenset(broken), style
         self.breakable: dict[str, set[str]] = {}  # the parts that can break each claim
         self._planting: list[str] = []
         self.files: dict[tuple[str, str], Document | bytes] = {}  # uncompressed, by game and path
         self.frames: dict[str, Any] = {}
+        self.programs: dict[tuple[str, str], bytes] = {}  # in the bundles, by game and file name
         self._planted: dict[Callable[..., Any], Any] = {}
 
     def breaks(self, *claims: str) -> bool:

@@ -7,8 +7,8 @@ contents are not recorded, apart from the few that claims about the passes need.
 import struct
 from typing import Any, NamedTuple
 
+from workbench.demo.programs import compiled, program_named
 from workbench.demo.world import World
-from workbench.demo.writers.binder import BinderDocument
 from workbench.demo.writers.frame import Event, FrameSketch, Resource
 
 
@@ -288,26 +288,23 @@ def _break_rules(world: World, frame: FrameSketch) -> None:
 
 
 def _plant_bundles(world: World, frames: list[FrameSketch]) -> None:
-    bundled = set()
     for frame in frames:
         for event in frame.events:
             name = event.names[event.stage]
-            body = f"{frame.game} {name}".encode()
-            event.bytecode[event.stage] = code = struct.pack("<4s16x3I", b"DXBC", 1, 32 + len(body), 0) + body
             if name == "unnamed":
                 event.names[event.stage] = ""
-            elif code not in bundled:
-                bundled.add(code)
-                binder = world.document(frame.game, f"/shader/{_bundle(world, event)}.dcx", BinderDocument)
-                binder.add(f"{name}.{event.stage[0]}po", code)
+                event.bytecode[event.stage] = compiled(world, "blank", f"{frame.game}.ppo")
+            else:
+                file_name = f"{name}.{event.stage[0]}po"
+                event.bytecode[event.stage] = program_named(world, frame.game, _bundle(world, event), file_name)
 
 
 def _bundle(world: World, event: Event) -> str:
     name = event.program
     if name.startswith(("M[", "P[", "C[")):
-        return "shaderbdle.shaderbdlebnd"
+        return "shaderbdle"
     if name.startswith(("GXSimple", "Gui")) or (world.breaks("frame-passes.program-bundles") and "Sharpen" in name):
-        return "gxshader.shaderbnd"
+        return "gxshader"
     if name.startswith("GXFfx"):
-        return "gxffxshader.shaderbnd"
-    return "gxrenderershader.shaderbnd" if name.startswith("GX") else "gxposteffect.shaderbnd"
+        return "gxffxshader"
+    return "gxrenderershader" if name.startswith("GX") else "gxposteffect"

@@ -20,6 +20,14 @@ class BinderDocument:
         """Add a member. A document is written out only when the binder is."""
         self.members.append((len(self.members) if id is None else id, name, content, compressed))
 
+    def inner(self, name: str) -> "BinderDocument":
+        """The binder of this name inside this one, added on first use."""
+        for _, known, content, _ in self.members:
+            if known == name and isinstance(content, BinderDocument):
+                return content
+        self.add(name, made := BinderDocument())
+        return made
+
     def to_bytes(self) -> bytes:
         return b"".join(self._write(b"BND4", body=None))
 
