@@ -1,5 +1,5 @@
 import pytest
-from in_process import run_analysis
+from in_process import helpers_of, run_analysis
 
 from workbench.base.games import traits
 from workbench.demo.parts import deferred_light
@@ -9,6 +9,7 @@ from workbench.frames import open_frames, passes
 from workbench.study.datasets import Data, DataSet
 
 ANALYSES = ("frame-passes", "deferred-light")
+SPLITS = {"g_CascadeSelectDist": (320, [25.0, 50.0, 100.0, 0.0])}
 
 
 @pytest.fixture
@@ -50,10 +51,11 @@ def test_events_are_sorted_by_name_targets_and_place(tmp_path, sketches):
 
 def test_the_pass_table_is_in_running_order(tmp_path, sketches):
     frames = written(tmp_path, sketches)
-    table = passes.pass_table(frames["elden-ring-whole"]).set_index("pass")
+    pass_table = helpers_of("frame-passes").pass_table
+    table = pass_table(frames["elden-ring-whole"]).set_index("pass")
     assert table.index.tolist() == [*range(1, 11), 12, 11, *range(13, 21)]
     assert table.loc[17, "targets"] == "R16F 1024x1; RGBA16F 16x16x16"
-    assert passes.pass_table(frames["sekiro-whole"])["pass"].tolist() == list(range(1, 21))
+    assert pass_table(frames["sekiro-whole"])["pass"].tolist() == list(range(1, 21))
 
 
 def test_filtered_frames_and_second_scenes_are_not_whole(tmp_path, sketches):
@@ -82,7 +84,7 @@ def test_frames_drawn_as_the_page_says_measure_its_figures(tmp_path, sketches):
         for figure in result["figures"]
         if figure["published"] is not None and figure["found"] != figure["published"]
     }
-    counts = {"region-draw-count", "output-format", "ssr-needs-water"}
+    counts = {"region-draw-count", "output-format", "ssr-needs-water", "shadow-fades"}  # the last needs files
     assert {key for key in moved if key[0] not in counts} == {
         ("shadow-targets", "maps"),  # the demo's Sekiro has two
         *(("local-shadow-atlas", name) for name in ("cells", "frames", "frames with the light")),
@@ -115,14 +117,17 @@ def test_a_recording_without_states_or_constants_refutes_nothing(tmp_path, sketc
 def test_a_mismatch_that_may_be_our_guess_is_undecided(tmp_path, sketches):
     large, small = sketches["elden-ring-whole"], sketches["elden-ring-whole-small"]
     large.find("M[Water]*")[0].names["ps"] = "M[PlacidLake]_FwdSdw"
-    large.find("P[Skin]*")[0].names["ps"] = "P[Body]_Gbuf"
+    for blur in large.find("GXSssBlur*"):
+        blur.state["stencil_test"] = False
+    sketches["sekiro-whole"].find(passes.CASCADES)[0].constants("b0", "cbPerScene", SPLITS)
     lists = small.find("GXLightOrganize8")[0].binding("u1")
     lists["after"] = lists["after"][12:336] + lists["after"][:12] + lists["after"][336:]  # 28 records, turned by one
     sketches["sekiro-whole-small"].find("GXLightOrganize16")[0].binding("u0")["size"] += 4
     found = results(tmp_path, sketches)
     for claim in ("ssr-needs-water", "stencil-object-kinds", "tile-counts-word"):
         assert found[claim, "elden-ring"]["verdict"] == "undecided", claim
-    assert found["tile-size", "sekiro"]["verdict"] == "undecided"
+    for claim in ("tile-size", "shadow-splits"):
+        assert found[claim, "sekiro"]["verdict"] == "undecided", claim
     assert faults(found) == {}
 
 
@@ -132,15 +137,37 @@ def beside(sketch, program, step, name, targets=(), depth=None, **state):
     return sketch.draw(sketch.find(program)[0].order + step, name, **into, **state)
 
 
-def test_fog_and_sky_in_the_other_order_and_a_third_output_format_only_move_figures(tmp_path, sketches):
+def test_the_other_order_of_fog_and_sky_elsewhere_and_a_third_format_with_hdr_cannot_tell(tmp_path, sketches):
     for name, sky, step in [("sekiro-whole", "M[Moon]*", 0.5), ("elden-ring-whole", "M[Clouds9]*", -0.5)]:
         sketches[name].find("*_SceneComposite")[0].order = sketches[name].find(sky)[0].order + step
     sketches["elden-ring-whole"].resources["picture"].description["format"] = "R16G16B16A16_FLOAT"
+    sketches["elden-ring-whole"].find("GXSimple_BlendUI*")[0].names["ps"] = "GXSimple_BlendUI_HDR"
     found = results(tmp_path, sketches)
     assert faults(found) == {}
     for game in ("elden-ring", "sekiro"):
         assert found["shared-order", game]["verdict"] == "holds"
-        assert found["fog-sky-order", game]["figures"][0]["found"] == ["fog", "sky"]
+        assert found["fog-sky-order", game]["verdict"] == "undecided"
+    assert found["output-format", "elden-ring"]["verdict"] == "undecided"
+
+
+def test_other_variants_of_the_programs_and_other_names_of_skin_move_no_verdict(tmp_path, sketches):
+    sound = results(tmp_path / "sound", sketches)
+    names = {passes.CASCADES: "GXScreenSpaceCascadedShadow_PCF4", "P[Skin]*": "M[Body]_Gbuf"}
+    for name, sketch in sketches.items():
+        for old, new in (names | ({passes.SUN: "GXLightAcc_DDirLight1"} if "small" in name else {})).items():
+            sketch.find(old)[0].names["ps"] = new
+    renamed = results(tmp_path / "renamed", sketches)
+    assert {key: renamed[key]["reason"] for key in sound if renamed[key]["verdict"] != sound[key]["verdict"]} == {}
+
+
+def test_a_blur_that_tests_another_bit_is_refuted_and_a_pass_that_is_absent_hides_no_swap(tmp_path, sketches):
+    for sketch in sketches.values():
+        sketch.find("GXSssBlurX")[0].state["stencil_read_mask"] = 4
+        sketch.events.remove(sketch.find("GXSssBlurY")[0])
+        sketch.find(passes.ORGANISER)[0].order = 0
+    found = results(tmp_path, sketches)
+    assert found["stencil-object-kinds", "sekiro"]["reason"].startswith("The blur's stencil mask is 4.")
+    assert found["light-order", "sekiro"]["reason"].startswith("GXLightOrganize runs before GXLightAcc_DDirLight.")
 
 
 def test_other_views_variants_and_programs_that_the_page_never_names_move_no_verdict(tmp_path, sketches):

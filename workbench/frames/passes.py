@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from workbench.base.games import traits
 from workbench.claims import evidence
 from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput
@@ -47,13 +46,12 @@ PASSES = {
 }
 SHADOWS, GBUFFER, COMPOSITE, FOG, FORWARD, EFFECTS, MOTION, TONE_MAP, INTERFACE = 1, 2, 10, 11, 12, 13, 14, 19, 20
 GBUFFER_TARGETS = 4  # the fewest colour targets that a draw into the G-buffer binds
-AMBIENT, SUN, POINT_LIGHT = (
-    "GXLightDeferredAOWithSsr*",
-    "GXLightAcc_DDirLightShadowed1*",
-    "GXLightAcc_DPointLightShadowed1*",
-)
-CASCADES, MASK, REFLECTIONS = "GXScreenSpaceCascadedShadow_PCF9*", "GXRend_CompositeShadowMask*", "GXSsrTexDownScale*"
-ORGANISER, TILED = "GXLightOrganize*", "GXRend_TileBasedLighting*"
+
+# The page names one variant of the sun's and the cascades' programs. The scene and the shadow quality choose others.
+SUN, SHADOWED_SUN = "GXLightAcc_DDirLight*", "GXLightAcc_DDirLightShadowed*"
+CASCADES, MASK = "GXScreenSpaceCascadedShadow*", "GXRend_CompositeShadowMask*"
+AMBIENT, REFLECTIONS = "GXLightDeferredAOWithSsr*", "GXSsrTexDownScale*"
+ORGANISER, TILED, POINT_LIGHT = "GXLightOrganize*", "GXRend_TileBasedLighting*", "GXLightAcc_DPointLightShadowed1*"
 
 # The page's names for formats, by the start of DXGI's. A 16-bit depth map is one resource under three names.
 _FORMATS = {
@@ -65,6 +63,7 @@ _FORMATS = {
 
 
 def short_format(name: Any) -> str:
+    """The page's name for a DXGI format, such as "RGBA16F"."""
     return next((short for start, short in _FORMATS.items() if str(name).startswith(start)), str(name))
 
 
@@ -102,6 +101,15 @@ def running(frame: Frame, *programs: str) -> list[int]:
     return sorted(found)
 
 
+def require(frames: Frames, *programs: str) -> None:
+    """Raise MissingInput unless some frame runs each of these programs.
+
+    A check calls this last, so that a counterexample among the programs that did run still refutes its claim.
+    """
+    if absent := [name.strip("*") for name in programs if not any(running(frame, name) for frame in frames)]:
+        raise MissingInput(f"no frame runs {' or '.join(absent)}: capture a scene that does", "frames")
+
+
 @remembered
 def pass_events(frame: Frame) -> pd.DataFrame:
     """The draws and dispatches of `frame.events`, with their `pass`, or 0 for none.
@@ -133,6 +141,7 @@ def pass_events(frame: Frame) -> pd.DataFrame:
 
 
 def in_pass(frame: Frame, *numbers: int) -> pd.DataFrame:
+    """The rows of `pass_events` in any of these passes."""
     events = pass_events(frame)
     return events[events["pass"].isin(numbers)]
 
@@ -141,58 +150,6 @@ def view_size(frame: Frame) -> tuple[int, int]:
     """The width and height that the scene is drawn at, which are the G-buffer's."""
     width, height = in_pass(frame, GBUFFER).value_counts(["width", "height"]).index[0]
     return int(width), int(height)
-
-
-def sky_draws(frame: Frame) -> list[int]:
-    """The forward draws of Sekiro's dome or Elden Ring's cloud shell."""
-    events = pass_events(frame).loc[running(frame, traits(frame.game).sky_material)]
-    coloured = events["in_view"] & (events["targets"].map(len) > 0) & ~events["opaque"]
-    return events.index[coloured & ~events.index.isin(running(frame, "*_Gbuf*"))].tolist()
-
-
-def particle_step(frame: Frame) -> list[int]:
-    """The draw, if any, that brings half-size particles into the picture. Other passes may use its program too."""
-    lit = running(frame, "GXLightComposite*")[0]
-    uses = [event for event in running(frame, "*SampleBilateralDepthBlurTwo*") if event > lit]
-    motion = in_pass(frame, MOTION).index.min()
-    return [event for event in uses if event < motion][-1:] or uses[:1]
-
-
-@remembered
-def landmarks(frame: Frame) -> pd.Series:
-    """The event that says where each pass runs, for the passes that do, in the page's order.
-
-    Fog and sky come in the frame's own order, which a setting of the fog may choose. Other events of a pass may lie
-    elsewhere: a fill, a depth prepass, a cube's blend or a local light's shadow is not held to the order.
-    """
-    found = {key: running(frame, *PASSES[key].programs.split()[:1]) for key in PASSES}
-    found[SHADOWS] = in_pass(frame, SHADOWS).index.tolist() if running(frame, CASCADES) else []
-    found |= {GBUFFER: in_pass(frame, GBUFFER).index.tolist(), FORWARD: sky_draws(frame), EFFECTS: particle_step(frame)}
-    order = list(PASSES)
-    if found[FORWARD] < found[FOG]:
-        order.insert(order.index(FOG), order.pop(order.index(FORWARD)))
-    return pd.Series({key: found[key][0] for key in order if found[key]}, dtype=int)
-
-
-def first_uses(frame: Frame, programs: Sequence[str]) -> pd.Series:
-    """The first event of each program that runs."""
-    return pd.Series({name: events[0] for name in programs if (events := running(frame, name))}, dtype=int)
-
-
-def neighbours(frames: Frames, positions: Callable[[Frame], pd.Series]) -> pd.DataFrame:
-    """One row per frame and pair of steps that should follow each other, with whether they do (`in_order`).
-
-    Two programs with the same bytes share their events, and so cannot be put in order.
-    """
-
-    def pairs(frame: Frame) -> pd.DataFrame:
-        found = positions(frame)
-        steps, events = found.index, found.to_numpy()
-        return pd.DataFrame({"earlier": steps[:-1], "later": steps[1:], "at": events[:-1], "then_at": events[1:]})
-
-    table = frames.table(pairs)
-    in_order = (table["at"] < table["then_at"]).astype("boolean")
-    return table.assign(in_order=in_order.mask(table["at"] == table["then_at"]))
 
 
 @remembered
@@ -226,18 +183,3 @@ def shadow_maps_read(frame: Frame, reader: str) -> pd.DataFrame:
     drawn = edges.loc[edges["writer_pass"].isin([SHADOWS]), ["register", "resource"]].drop_duplicates()
     maps = drawn.merge(frame.resources[["resource", "format", "width", "height"]])
     return maps.assign(format=maps["format"].map(short_format))
-
-
-def pass_table(frame: Frame) -> pd.DataFrame:
-    """The page's table of passes, regenerated from one frame, in the order in which they run."""
-    rows = []
-    for key, events in pass_events(frame).groupby("pass"):
-        named = events.loc[events["by_name"], "program"].unique().tolist()
-        if others := events.loc[~events["by_name"], "program"].nunique():
-            named.append(f"{others} of the scene's" if key else f"{others} others")
-        written = outputs(frame, events.index).query("extent != ''")
-        extents = written.groupby("format", sort=False)["extent"].unique()
-        row = {"pass": key or None, "name": PASSES[key].title if key else "In no pass", "events": len(events)}
-        row |= {"programs": ", ".join(named), "targets": "; ".join(f"{f} {', '.join(e)}" for f, e in extents.items())}
-        rows.append((landmarks(frame).get(key, events.index[0]) if key else float("inf"), row))
-    return pd.DataFrame([row for _, row in sorted(rows, key=lambda pair: pair[0])]).astype({"pass": "Int64"})

@@ -26,10 +26,8 @@ def plant(world: World) -> None:
     frames = world.planted(frame_passes.plant)
     for frame in frames.values():
         _stencil(frame, breaks)
-        if breaks("tile-size"):
-            frame.find("GXLightOrganize*")[0].binding("u0")["size"] -= 100 * (
-                frame.resources["g0"].description["width"] > 1280
-            )
+        if breaks("tile-size") and frame.resources["g0"].description["width"] > 1280:
+            frame.find("GXLightOrganize*")[0].binding("u0")["size"] -= 100
         if breaks("pass-graph"):
             frame.find("GXLightComposite")[0].bind("t0", frame.resources["light"])
         if frame.game == "elden-ring":
@@ -43,20 +41,16 @@ def _stencil(frame: FrameSketch, breaks: Breaks) -> None:
         event.state |= {"stencil_test": True, "stencil_ref": reference, "stencil_func": test, "stencil_pass": then}
         event.state |= {"stencil_read_mask": mask, "stencil_write_mask": 255 * (then != "Keep")}
 
+    changes = {"stencil-geometry-bit": (18, 2), "stencil-object-kinds": (88, 24), "stencil-other-kinds": (80, 48)}
+    changed = dict(change for claim, change in changes.items() if breaks(claim))
     for program, references in REFERENCES.items():
         for event, reference in zip(frame.find(program), references, strict=True):
-            state(
-                event,
-                2 if reference == 18 and breaks("stencil-geometry-bit") else reference,
-                "AlwaysTrue",
-                255,
-                "Replace",
-            )
+            state(event, changed.get(reference, reference), "AlwaysTrue", 255, "Replace")
     for event in frame.find("GXRend_TileBasedLighting") + frame.find("GXLightComposite"):
         state(event, 16, "Equal", 0xFF if breaks("stencil-tests") else 0x10)
     state(frame.find("GXLightCmbAlbedo")[0], 255, "Equal", 0x10)
     for event in frame.find("GXSssBlur*"):
-        state(event, 255, "Equal", 0x4 if breaks("stencil-object-kinds") else 0x8)
+        state(event, 255, "Equal", 0x8)
 
 
 def _constants(frame: FrameSketch, breaks: Breaks) -> None:

@@ -281,10 +281,29 @@ def _break_rules(world: World, frame: FrameSketch) -> None:
         event.names["ps"] = "M[Glass]_FwdSdw"
     if world.breaks("frame-passes.fullscreen-triangle"):
         frame.find("SharpenFilter")[0].fields["count"] = 6
+    if world.breaks("frame-passes.region-draw-count"):
+        frame.find("GXEnvMapRegion[*")[0].fields["instances"] = 2
+    if world.breaks("frame-passes.output-format"):
+        frame.resources["picture"].description["format"] = "R11G11B10_FLOAT"
+    if world.breaks("frame-passes.fog-sky-order"):
+        at_the_gate(frame)
+        fog = "GXVolumetricFog_SceneComposite"
+        move(*((fog, "M[Sky]*") if frame.game == "sekiro" else ("M[Clouds9]*", fog)))
     if frame.game == "sekiro":
+        splits = [10.0, 50.0, 200.0, 0.0]
+        if world.breaks("frame-passes.shadow-splits"):
+            at_the_gate(frame)
+            splits[1] = 30.0
         (cascades,) = frame.find("GXScreenSpaceCascadedShadow*")
         cascades.bindings["cb"] = []
-        cascades.constants("b0", "cbCascades", {"splits": (0, [10.0, 50.0, 200.0]), "fades": (16, [2.0, 10.0, 40.0])})
+        cascades.constants("b0", "cbPerScene", {"g_CascadeSelectDist": (320, splits)})
+
+
+def at_the_gate(frame: FrameSketch) -> None:
+    """Say that a frame is of the page's own place and hour. Some claims can be refuted only there."""
+    frame.manifest |= (
+        {"map": "m11_01_00_00", "hour": 18} if frame.game == "sekiro" else {"map": "m10_00_00_00", "hour": 8}
+    )
 
 
 def _plant_bundles(world: World, frames: list[FrameSketch]) -> None:
