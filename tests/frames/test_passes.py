@@ -124,7 +124,7 @@ def test_a_mismatch_that_may_be_our_guess_is_undecided(tmp_path, sketches):
     lists["after"] = lists["after"][12:336] + lists["after"][:12] + lists["after"][336:]  # 28 records, turned by one
     sketches["sekiro-whole-small"].find("GXLightOrganize16")[0].binding("u0")["size"] += 4
     found = results(tmp_path, sketches)
-    for claim in ("ssr-needs-water", "stencil-object-kinds", "tile-counts-word"):
+    for claim in ("ssr-needs-water", "stencil-object-kinds", "empty-tiles-unchanged"):
         assert found[claim, "elden-ring"]["verdict"] == "undecided", claim
     for claim in ("tile-size", "shadow-splits"):
         assert found[claim, "sekiro"]["verdict"] == "undecided", claim

@@ -103,5 +103,5 @@ def _read_back_tiles(frame: FrameSketch, breaks: Breaks) -> None:
     stored = np.array(records, "<u4").tobytes().ljust(frame.resources["tile-records"].description["size"], b"\0")
     frame.find("GXLightOrganize8")[0].readback("u1", after=stored)
     before = np.full((height, width, 3), 0.125)
-    after = before + (point + spot + 0.1 * breaks("tile-counts-word") * (x >= width - 4))[..., None]
+    after = before + (point + spot + 0.1 * breaks("empty-tiles-unchanged") * (x >= width - 4))[..., None]
     frame.find("GXRend_TileBasedLighting")[0].readback("o0", before=before, after=after)
