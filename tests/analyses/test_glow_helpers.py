@@ -97,3 +97,18 @@ def test_unbound_slots_are_missing_inputs(tmp_path, role):
     for event in frame.events:
         event.bindings[role] = []
     assert verdicts(frame, tmp_path)["reproduction"] == "not-run"
+
+
+def test_weights_in_another_lane_refute_nothing(tmp_path):
+    frame = sketch()
+    rows = [(x, y, 1.0, math.exp(-(x * x + y * y) / 2)) for x, y in part.OFFSETS]
+    for draw in frame.find("Sample13Weight"):
+        draw.constants("b1", "cbSampleOffset", {"g_avSampleOffsets": (0, rows)})
+    found = verdicts(frame, tmp_path)
+    assert {found[name] for name in ("taps", "halvings", "drawn-tap-weights", "reproduction")} == {"not-run"}
+
+
+def test_effects_of_the_other_family_of_programs_count(tmp_path):
+    frame = sketch()
+    frame.find("GXFfx*")[0].names["ps"] = "Fire_VFX_Sprite"
+    assert verdicts(frame, tmp_path)["source-target"] == "holds"

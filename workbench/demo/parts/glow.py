@@ -20,8 +20,8 @@ CLIMB_SCALE, LAST_SCALE, EXPOSURE = 1.25, 0.75, 12.5
 
 
 def plant(world: World) -> None:
-    def breaks(*names: str) -> bool:
-        return world.breaks(*(f"glow.{name}" for name in names))
+    def breaks(name: str) -> bool:
+        return world.breaks(f"glow.{name}")
 
     frame = world.frames["elden-ring-glow"] = FrameSketch("elden-ring", label="glow", filtered=True)
     levels = [frame.texture(f"glow {number}", "R11G11B10_FLOAT", *size) for number, size in enumerate(SIZES)]
@@ -55,7 +55,7 @@ def _descend(frame: FrameSketch, levels: list[Resource], images: list[Image], br
 
     images.append(_image(SIZES[1], first))
     _draw(frame, "EmissiveToGlowPS", levels[0], levels[1], images[0], images[1])
-    bells = [math.exp(-(x * x + y * y) / (1 if breaks("tap-weights") else 2)) for x, y in OFFSETS]
+    bells = [math.exp(-(x * x + y * y) / (1 if breaks("drawn-tap-weights") else 2)) for x, y in OFFSETS]
     total = sum(bells) * (1.1 if breaks("taps") else 1)
     taps = [(x, y, bell / total, 0) for (x, y), bell in zip(OFFSETS, bells, strict=True)]
     for number in range(2, len(SIZES)):
@@ -70,7 +70,9 @@ def _descend(frame: FrameSketch, levels: list[Resource], images: list[Image], br
 def _climb(frame: FrameSketch, levels: list[Resource], images: list[Image], breaks: Any) -> None:
     for number in range(len(SIZES) - 2, 0, -1):
         adds, scale = number > 1 or breaks("climb"), CLIMB_SCALE if number > 1 else LAST_SCALE
-        applied = scale * (1.25 if breaks("reproduction", "half-float-bias") else 1)
+        # One pass draws brighter than its constant says: by a lot, or by more than half floats gain.
+        excess = {2: 0.5 * breaks("reproduction"), 1: 0.15 * breaks("half-float-bias")}
+        applied = scale * (1 + excess.get(number, 0))
         before, below = images[number], images[number + 1]
         images[number] = _blurred(below, SIZES[number], [(0, 0, applied)], before if adds else None)
         blend = ("One", "One") if adds else ()
