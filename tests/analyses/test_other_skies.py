@@ -4,7 +4,7 @@ from unittest import mock
 
 from in_process import corpus_data, demo_variant, helpers_of, run_analysis
 
-from workbench.demo.parts import ashina, elden_sky, frame_passes, sekiro_sky
+from workbench.demo.parts import elden_sky, frame_passes, sekiro_sky
 from workbench.demo.parts.file_selection import event
 from workbench.demo.writers import sky
 
@@ -59,7 +59,7 @@ def test_a_dome_a_frame_behind_with_animated_values_in_a_shared_buffer_decides_n
             draw.bind("vb0", frame.buffer("pool", bytes(4096)), stride=12)
 
     found = verdicts(sekiro_sky, change)
-    for name in ("dome-follows-camera", "moon-placement", "evening-constants", "dome-geometry", "moon-model"):
+    for name in ("dome-follows-camera", "moon-placement", "evening-constants", "dome-geometry", "moon-bytes"):
         assert found[name] == "undecided", name
 
 
@@ -88,18 +88,31 @@ def test_a_shell_a_frame_behind_or_with_a_twin_at_stormveil_decides_nothing():
     assert (found["shell-follows-camera"], found["shell-zero-depth"]) == ("undecided", "undecided")
 
 
-def test_noted_flags_and_a_reading_of_memory_are_followed_to_the_files():
-    def plant(world, original=ashina.plant):
-        original(world)
-        for name, flags in {"evening": "9800,9801", "night": "9800,9801,9802,9803"}.items():
-            world.frames[f"ashina-regions-{name}"].manifest["notes"] = {"flags": flags}
-
+def test_a_reading_of_memory_is_followed_to_the_files():
     words = ["m900020_0000=0x04043E00", "m900120_0000=0x04043E00", "m900000_0000=0x04043C00"]
-    with mock.patch.object(ashina, "plant", plant), demo_variant(parts=["ashina", "sekiro_sky"]) as data:
-        found = run_analysis("sekiro-sky", data, enabled_words=words)
-    for name in ("environment-is-suffix", "selected-by-enabling", "enabled-bit"):
-        rule = found[name, "sekiro"]["rules"][-1]
-        assert rule["cases"] and not rule["failed"], name
+    with demo_variant(parts=["sekiro_sky"]) as data:
+        (result,) = run_analysis("sekiro-sky", data, only="enabled-bit", enabled_words=words).values()
+    assert [row[:2] for row in result["tables"][0]["rows"]] == [["m900020_0000", "dome"], ["m900120_0000", "ring"]]
+
+
+def test_flags_that_were_noted_wrongly_refute_nothing():
+    def change(world):
+        for name in ("ashina-sky-2", "ashina-regions-evening"):
+            world.frames[name].manifest["notes"] = {"flags": ""}
+
+    found = verdicts(sekiro_sky, change)
+    assert (found["selected-by-enabling"], found["environment-is-suffix"]) == ("undecided", "undecided")
+
+
+def test_another_sky_in_a_frame_that_names_no_place_refutes_nothing():
+    def change(world):
+        frame = world.frames["elden-ring-whole-small"]
+        into = {"targets": [frame.resources["scene"]], "depth": frame.resources["depth"]}
+        sphere = frame.draw(frame.find("M[Clouds9]*")[0].order - 0.5, "M[Sky9]_FwdSdw", count=900, **into)
+        sky.place(sphere, (1, 2, 3), sky.matrix((1, 0, 3)))
+
+    found = verdicts(elden_sky, change)
+    assert (found["only-fill-and-shell"], found["shell-alone"]) == ("undecided", "undecided")
 
 
 def test_the_real_scripts_early_branches(corpus):

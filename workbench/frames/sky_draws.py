@@ -1,6 +1,6 @@
-"""The sky's draws in a frame of either game: their states, matrices, buffers and pixels.
+"""The sky's draws in a frame of either game: their states, matrices and buffers.
 
-Only synthetic frames have met this code.
+This code was tested on synthetic frames only.
 """
 
 from __future__ import annotations
@@ -17,7 +17,6 @@ from workbench.errors import MissingInput
 from workbench.frames import Frame, Frames
 from workbench.models import sky
 
-SCENE, SCENE_BYTES, DEPTH_ROWS = "cbSceneParam", 2016, [18, 26]
 LAG = 1.0  # metres: more than a camera moves from one frame to the next
 BLEND = ["blend_source", "blend_destination", "alpha_source", "alpha_destination"]
 
@@ -75,6 +74,7 @@ def object_matrix(frame: Frame, event: int, index: int = 0, block: str = "cbObjM
 
 
 def camera(frame: Frame, event: int) -> np.ndarray:
+    """The camera's position in a draw's scene constants."""
     return frame.value(event, "SC_CameraPos", stage="vs")[:3]
 
 
@@ -96,23 +96,6 @@ def placement(frame: Frame, event: int) -> dict[str, Any]:
     }
 
 
-def scene_registers(frame: Frame, event: int) -> np.ndarray:
-    """The vertex stage's scene constants, as registers of four floats."""
-    data = frame.buffer(event, SCENE, stage="vs")[:SCENE_BYTES]
-    if len(data) < 16 * 28:
-        raise MissingInput(f"frame {frame.name} has too little of {SCENE} at event {event}: export it again", "frames")
-    return np.frombuffer(data, "<f4", len(data) // 16 * 4).reshape(-1, 4)
-
-
-def has_zero_depth(frame: Frame, event: int) -> bool:
-    return not scene_registers(frame, event)[DEPTH_ROWS].any()
-
-
-def scene_draws(frame: Frame) -> list[int]:
-    """The recorded draws whose vertex program has the scene constants."""
-    return frame.constant("SC_CameraPos", stage="vs").events.tolist()
-
-
 def matching_meshes(frame: Frame, event: int, meshes: pd.DataFrame) -> pd.DataFrame:
     """For rows of `Game.meshes`, whether a draw has the same `indices`, `vertices` and whole data `block`.
 
@@ -132,46 +115,3 @@ def matching_meshes(frame: Frame, event: int, meshes: pd.DataFrame) -> pd.DataFr
             starts = {size: hashlib.sha256(data[:size]).hexdigest() for size in set(meshes[f"{stem}_bytes"])}
             same[name] |= meshes[f"{stem}_sha256"] == meshes[f"{stem}_bytes"].map(starts)
     return pd.DataFrame(same)
-
-
-def drawn_vertices(frame: Frame, draw: pd.Series) -> np.ndarray:
-    """The positions that a row of `frame.events` uses, taken to be each vertex's first three floats."""
-    event, bound = int(draw["event"]), frame.bound(int(draw["event"]), "vertex").query("slot == 0")
-    width = frame.bound(event, "index")["stride"].fillna(2).max()
-    data, stride = frame.buffer(event, "vb0"), int(bound["stride"].fillna(0).max())
-    first, base = (0 if pd.isna(draw[name]) else int(draw[name]) for name in ("first", "base_vertex"))
-    indices = frame.buffer(event, "ib", "<u4" if width == 4 else "<u2")[first : first + draw["count"]]
-    used = np.unique(indices).astype(np.int64) + base
-    if (
-        stride < 12
-        or len(indices) < draw["count"]
-        or not len(used)
-        or not 0 <= used[0] <= used[-1] < len(data) // stride
-    ):
-        raise MissingInput(f"frame {frame.name} did not record all of the mesh at event {event}", "frames")
-    return np.ndarray((len(data) // stride, 3), "<f4", data, 0, (stride, 4))[used]
-
-
-def sky_pixels(frame: Frame, event: int) -> np.ndarray:
-    """Where the depth is still 0 before a draw."""
-    return depth_words(frame, event, "before") == 0
-
-
-def depth_words(frame: Frame, event: int, when: Any) -> np.ndarray:
-    return np.atleast_3d(frame.words(event, "depth", when))[..., 0]
-
-
-def changed_pixels(frame: Frame, event: int) -> np.ndarray:
-    """Where a draw changed any bit of its first target."""
-    moved = np.atleast_3d(frame.words(event, "o0", "before") != frame.words(event, "o0", "after"))
-    return np.asarray(moved.any(axis=-1))
-
-
-def later_writers(frame: Frame, event: int, *programs: str) -> pd.DataFrame:
-    """The colour draws of these programs that follow a draw and have the same first target."""
-
-    def target(event: int) -> list[str]:
-        return frame.bound(event, "target").query("slot == 0")["resource"].tolist()
-
-    draws, own = colour_draws(frame, *programs), target(event)
-    return draws.loc[[later > event and target(later) == own for later in draws["event"]]]

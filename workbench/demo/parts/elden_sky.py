@@ -34,7 +34,7 @@ CLOUDS = (*sky.ALPHA, "One", "Zero")
 
 def plant(world: World) -> None:
     for name, (shader, mode, no_write) in MATERIALS.items():
-        mode = 2 - mode if _breaks(world, "material-blend-modes") else mode
+        mode = 0 if name.endswith("411") and _breaks(world, "material-blend-modes") else mode
         sky.materials(world, GAME).add(
             name, f"{shader}.spx", {"g_BlendMode": mode, "g_GX_bDisableDepthWrite": no_write}
         )
@@ -45,10 +45,21 @@ def plant(world: World) -> None:
     for number, camera in enumerate(CAMERAS):
         world.frames[f"gate-sky-{number}"] = _morning(world, shell, camera, read_back=not number)
     world.frames["gate-sky-night"] = _night(world)
-    (whole,) = world.planted(frame_passes.plant)["elden-ring-whole-small"].find("M[Clouds9]*")
-    _place_shell(world, whole, CAMERAS[0])
-    size = whole.binding("depth")["resource"].description
-    whole.readback("depth", before=_depth(size["width"], size["height"]))
+    _add_to_whole(world, world.planted(frame_passes.plant)["elden-ring-whole-small"])
+
+
+def _add_to_whole(world: World, frame: FrameSketch) -> None:
+    (shell,) = frame.find("M[Clouds9]*")
+    _place_shell(world, shell, CAMERAS[0])
+    size = frame.resources["depth"].description
+    shell.readback("depth", before=_depth(size["width"], size["height"]))
+    into: dict[str, Any] = {"targets": [frame.resources["scene"]], "depth": frame.resources["depth"], "count": 900}
+    for claim, program in {"shell-alone": "M[Banner]_FwdSdw", "only-fill-and-shell": "M[Sky9]_FwdSdw"}.items():
+        if _breaks(world, claim):
+            frame_passes.at_the_gate(frame)
+            sky.place(frame.draw(shell.order - 0.5, program, **into), CAMERAS[0], sky.matrix(CAMERAS[0]))
+    if _breaks(world, "no-later-material"):
+        frame.find("SampleBilateral*")[0].order = frame.find("SharpenFilter")[0].order + 0.5
 
 
 def _breaks(world: World, claim: str) -> bool:
@@ -61,7 +72,8 @@ def _asset(world: World, name: str, map: str, material: str, radius: float, *res
         model, f"{material}.matxml", 30 if name == "AEG096_010" and _breaks(world, "asset-family") else radius, *rest
     )
     if map:
-        height = -16 * (name == SHELL and _breaks(world, "shell-stored-height"))
+        height = -16 * (name == SHELL and not _breaks(world, "shell-own-height"))
+        map = map.replace("_99", "_00") if _breaks(world, "asset-placement") else map
         world.layout(GAME, map).add_part(f"{name}_0000", "asset", position=(0, height, 0))
     return model
 
@@ -74,7 +86,10 @@ def _depth(width: int, height: int) -> np.ndarray:
 
 def _place_shell(world: World, draw: Event, camera: sky.Vector) -> None:
     x, _, z = CAMERAS[0] if _breaks(world, "shell-follows-camera") else camera
-    sky.place(draw, camera, sky.matrix((x, -16, z)), near=0.01 * _breaks(world, "shell-zero-depth"))
+    sky.place(draw, camera, sky.matrix((x, -16, z)), near=0)
+    for claim, name, offset in [("zero-depth", "FC_MatrixProj", 256), ("never-occludes", "VC_MatrixViewProj", 384)]:
+        if _breaks(world, f"shell-{claim}"):
+            draw.constants("b8", "cbSceneParam", {name: (offset, sky.projection(0.01))}, stage="vs")
 
 
 def _sketch() -> tuple[FrameSketch, dict[str, Any]]:
@@ -103,16 +118,19 @@ def _morning(world: World, model: ModelDocument, camera: sky.Vector, read_back: 
         depth = _depth(WIDTH, HEIGHT)
         shell.readback("depth", before=depth, after=depth)
         covered = np.roll(depth == 0, 2 * _breaks(world, "shell-coverage"), axis=0)
-        scene, rows = np.full((HEIGHT, WIDTH, 3), 0.25), np.arange(HEIGHT)[:, None] + np.zeros(WIDTH)
-        for draw, touched in zip([shell, *fog], [covered, rows > 0, rows > 3], strict=True):
+        scene, columns = np.full((HEIGHT, WIDTH, 3), 0.25), np.arange(WIDTH) + np.zeros((HEIGHT, 1))
+        fogged = columns > (50 if _breaks(world, "later-writers") else 0)
+        for draw, touched in zip([shell, *fog], [covered, fogged, columns > 1], strict=True):
             draw.readback("o0", before=scene, after=(scene := scene + 0.125 * touched[..., None]))
     return frame
 
 
 def _night(world: World) -> FrameSketch:
     frame, into = _sketch()
-    test = "AlwaysTrue" if _breaks(world, "draw-states") else "GreaterEqual"
     for shader, mode, no_write in list(MATERIALS.values())[:3]:
-        state: dict[str, Any] = {"blend": CLOUDS if mode else (), "depth_write": not no_write, "depth_func": test}
+        state: dict[str, Any] = {"blend": CLOUDS if mode else (), "depth_write": not no_write}
+        if shader == "M[Sky9]":
+            state["depth_func"] = "AlwaysTrue" if _breaks(world, "draw-states") else "GreaterEqual"
+            state["depth_write"] = not _breaks(world, "states-follow-materials")
         sky.place(frame.draw(3, f"{shader}_FwdSdw", count=900, **state, **into), CAMERAS[0], sky.matrix((0, 0, 0)))
     return frame

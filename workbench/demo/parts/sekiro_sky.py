@@ -4,7 +4,7 @@ import math
 import struct
 from typing import Any
 
-from workbench.demo.parts import frame_passes
+from workbench.demo.parts import ashina, frame_passes
 from workbench.demo.parts.file_selection import event
 from workbench.demo.world import World
 from workbench.demo.writers import sky
@@ -41,8 +41,12 @@ def plant(world: World) -> None:
     executable.add(f"obj:/{MOON}.objbnd")
     for name in [model.name for model in models.values() if model.name != MOON][_breaks(world, "fixed-load-list") :]:
         executable.add(f"map:/{SKY_MAP}/{name}.mapbnd")
-    for number, view in enumerate(VIEWS):
-        world.frames[f"ashina-sky-{number}"] = _frame(world, models, *view)
+    for number, (state, *view) in enumerate(VIEWS):
+        by_the_clock = number == 1 and _breaks(world, "selected-by-enabling")
+        frame = world.frames[f"ashina-sky-{number}"] = _frame(world, models, "Night" if by_the_clock else state, *view)
+        frame.manifest["hour"] = 23 if by_the_clock else 19
+    world.planted(ashina.plant)
+    world.frames["ashina-regions-evening"].manifest["notes"] = {"flags": "9800,9801"}
     whole = world.planted(frame_passes.plant)["sekiro-whole"]
     if _breaks(world, "material-draws"):
         whole.find("GXSimple_Transform_V")[0].binding("o0")["write_mask"] = 15
@@ -65,7 +69,7 @@ def _script(world: World) -> None:
         if on:
             choice.call("3:1", condition=on + 1, test=0, first_flag=9800, last_flag=9799 + on)
         if on < 4:
-            last = 9800 + on if _breaks(world, "other-combinations") else 9803
+            last = 9802 if on == 0 and _breaks(world, "other-combinations") else 9803
             choice.call("3:1", condition=on + 1, test=1, first_flag=9800 + on, last_flag=last)
         choice.call("1000:101", label=on, state=1, tested=on + 1)
     choice.call("1000:4", restart=1)
@@ -74,7 +78,8 @@ def _script(world: World) -> None:
         choice.call("2003:2", flag=9810, state=label == 5)
         choice.call("2003:18", entity=8901000, animation=label + 2)
         choice.call("2012:1", entity=8907000 + number, state=1)
-        choice.call("2003:80", environment=(label + 1 + _breaks(world, "flag-table")) % 6)
+        shifts = {0: _breaks(world, "flag-table"), 2: _breaks(world, "environment-is-suffix")}
+        choice.call("2003:80", environment=(label + 1 + shifts.get(label, 0)) % 6)
         choice.call("1000:103", label=20)
     choice.call("1014:20")
     choice.call("12:4", condition=0)
@@ -126,19 +131,23 @@ def _area(world: World) -> None:
 
 def _sky_map(world: World) -> dict[str, ModelDocument]:
     layout, models = world.layout(GAME, SKY_MAP), {}
-    for at, (state, (number, _)) in enumerate(STATES.items()):
+    for state, (number, _) in STATES.items():
         radius = 5500 if state in ("Morning", "Evening", "Night") else 5500 + number
         models[state] = _piece(world, SKY_MAP, 900000 + number, f"M[Sky]_SkyDome_{state}", radius, -900, 3000, 1824)
         models[f"{state} ring"] = _piece(
             world, SKY_MAP, 900100 + number, f"M[LandScape]_FarMtn_{state}", 4000, 0, 400, 90
         )
-        mask = [at * _breaks(world, "draw-group-zero")]
+        is_dawn, group = state == "Dawn", 8907000 + number
+        mask = [int(is_dawn and _breaks(world, "draw-group-zero"))]
+        by_own_id = is_dawn and _breaks(world, "calls-name-groups")
         for ring in (0, 1):
             layout.add_part(
                 f"m{900000 + 100 * ring + number}_0000",
-                position=(0, 40 * at * _breaks(world, "sky-map"), 0),
-                entity_id=8904000 + number + ring,
-                entity_groups=[8907000 + number + ring * _breaks(world, "evening-pair")],
+                position=(0, 40 * (is_dawn and _breaks(world, "sky-map")), 0),
+                entity_id=(group if by_own_id else 8904000 + number) + ring,
+                entity_groups=[]
+                if by_own_id
+                else [group + ring * (state == "Evening" and _breaks(world, "evening-pair"))],
                 draw_groups=mask,
                 display_groups=mask,
             )
@@ -169,21 +178,26 @@ def _frame(
     drawn = models[state]
     if _breaks(world, "dome-geometry"):
         sky.add_dome(drawn := ModelDocument("other"), "", 5000, 0, 3000, 1824)
-    for draw, model in ((dome, drawn), (moon, models[MOON])):
+    for draw, model in ((dome, drawn), (moon, drawn if _breaks(world, "moon-bytes") else models[MOON])):
         sky.bind_mesh(frame, draw, model)
     under = sky.matrix((camera[0], camera[1] * _breaks(world, "dome-follows-camera"), camera[2]))
     sky.place(dome, camera, under)
     sky.place(ring, camera, under)
 
-    (rise, run), (east, north) = ((math.sin(math.radians(a)), math.cos(math.radians(a))) for a in angles)
-    light = (east * run, rise, north * run)
+    axes = _facing(VIEWS[0][3] if _breaks(world, "moon-tracks-angle") else angles)
     distance = -25 if _breaks(world, "moon-placement") else 25
-    origin = [eye + distance * along for eye, along in zip(camera, light, strict=True)]
-    sky.place(moon, camera, under, sky.matrix(origin, [(north, 0, -east), (-east * rise, run, -north * rise), light]))
-    _dome_constants(world, dome, state, light)
+    origin = [eye + distance * along for eye, along in zip(camera, axes[2], strict=True)]
+    sky.place(moon, camera, under, sky.matrix(origin, axes))
+    _dome_constants(world, dome, state, _facing(angles)[2])
     dome.constants("b8", "cbSceneParam", {"SC_CameraPos": (448, camera)})
     dome.bind("t40", frame.texture("fog", "R16G16B16A16_FLOAT", 8, 4, 4), "g_VolumetricFog")
     return frame
+
+
+def _facing(angles: sky.Vector) -> list[sky.Vector]:
+    """Three axes, of which the last points at an elevation and an azimuth."""
+    (rise, run), (east, north) = ((math.sin(math.radians(a)), math.cos(math.radians(a))) for a in angles)
+    return [(north, 0, -east), (-east * rise, run, -north * rise), (east * run, rise, north * run)]
 
 
 def _dome_constants(world: World, dome: Event, state: str, light: sky.Vector) -> None:

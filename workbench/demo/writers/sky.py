@@ -48,10 +48,14 @@ def matrix(origin: Vector, axes: Sequence[Vector] = ((1, 0, 0), (0, 1, 0), (0, 0
     return np.array([*axes, origin], float).T
 
 
+def projection(near: float) -> np.ndarray:
+    """A camera that looks along z, with reversed depth. With `near` 0, every depth is 0."""
+    return np.array([[1.0, 0, 0, 0], [0, 1.75, 0, 0], [0, 0, 0, near], [0, 0, 1, 0]])
+
+
 def place(draw: Event, camera: Vector, *matrices: np.ndarray, near: float = 0.05) -> None:
-    """Give the vertex stage its object matrices and a camera that looks along z. With `near` 0, every depth is 0."""
-    projection = np.array([[1.0, 0, 0, 0], [0, 1.75, 0, 0], [0, 0, 0, near], [0, 0, 1, 0]])
-    scene = {"FC_MatrixProj": (256, projection), "VC_MatrixViewProj": (384, projection)}
+    """Give the vertex stage its object matrices and its camera."""
+    scene = {"FC_MatrixProj": (256, projection(near)), "VC_MatrixViewProj": (384, projection(near))}
     draw.bindings.setdefault("cb", [])
     draw.constants(
         "b8", "cbSceneParam", scene | {"SC_CameraPos": (448, np.array(camera, float))}, size=2016, stage="vs"
