@@ -81,7 +81,7 @@ def test_a_shell_a_frame_behind_or_with_a_twin_at_stormveil_decides_nothing():
         sky.place(world.frames["gate-sky-1"].find("M[Clouds9]*")[0], (1.1, 2, 3), sky.matrix((1, -16, 3)), near=0)
         frame = world.frames["gate-sky-2"]
         into = {"targets": [frame.resources["scene"]], "depth": frame.resources["depth"]}
-        twin = frame.draw(3.5, "M[Clouds9]_FwdSdw", count=6336, **into)
+        twin = frame.draw(3.5, "M[Clouds9]_FwdSdw", count=6336, blend=elden_sky.CLOUDS, **into)
         sky.place(twin, (1, 2, 3), sky.matrix((50, 0, 50)))
 
     found = verdicts(elden_sky, change)
