@@ -1,7 +1,7 @@
 """Runs one event of Sekiro's scripts from its start to its first wait, for a given map and set of flags.
 
 The meanings of instructions are the community's (DarkScript3); see `formats/emevd_signatures.py`. Nothing is skipped:
-an instruction or a condition that is not understood stops the run as "unknown". It has met the real common event 100.
+an instruction or a condition that is not understood stops the run as "unknown". It was tested on the real event 100.
 """
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -33,7 +33,22 @@ class Outcome(NamedTuple):
 
 
 def run(event: Sequence[Instruction], flags: Collection[int], map: tuple[int, int] | None = None) -> Outcome:
-    """`flags` are those that are on. `map` is the player's area and block; None is a map that the event never names."""
+    """Run an event until it waits, restarts or ends.
+
+    Parameters
+    ----------
+    event
+        The event's instructions, in order.
+    flags
+        The flags that are on.
+    map
+        The player's area and block. None is a map that the event never names.
+
+    Examples
+    --------
+    >>> run([Instruction("end", 4, {"restart": 1})], flags=[]).ending
+    'restarts'
+    """
     state, position = _State(set(flags), map), 0
     effects: list[tuple[str, Mapping[str, Any]]] = []
     while position < len(event):
@@ -65,7 +80,13 @@ def run(event: Sequence[Instruction], flags: Collection[int], map: tuple[int, in
 
 
 def inputs(event: Iterable[Instruction]) -> tuple[list[int], list[tuple[int, int]]]:
-    """The flags and the maps that an event tests."""
+    """The flags and the maps that an event tests.
+
+    Parameters
+    ----------
+    event
+        The event's instructions, in order.
+    """
     tests = [(name, given) for name, _, given in event if "if_" in name and given and None not in given.values()]
     flags = {flag for _, given in tests for flag in _flags(given)}
     return sorted(flags), sorted({(given["area"], given["block"]) for name, given in tests if name == "if_in_map"})

@@ -59,12 +59,39 @@ class Agreement:
 
 
 def half_size(size: Size, rules: Rules = PUBLISHED) -> Size:
+    """The size of the next smaller level.
+
+    Parameters
+    ----------
+    size
+        Width and height, in texels.
+    rules
+        How the passes work; by default as published.
+
+    Examples
+    --------
+    >>> half_size((80, 45))
+    (40, 23)
+    """
     width, height = (max(1, side // 2 if rules.floor_sizes else (side + 1) // 2) for side in size)
     return width, height
 
 
 def first_step(target: ArrayLike, rules: Rules = PUBLISHED) -> NDArray:
-    """`EmissiveToGlowPS`: one tap for each 2 x 2 block, times alpha if there is one; 0 if a channel comes out NaN."""
+    """`EmissiveToGlowPS`: one tap for each 2 x 2 block, times alpha if there is one; 0 if a channel comes out NaN.
+
+    Parameters
+    ----------
+    target
+        The effects' second target, with three or four channels.
+    rules
+        How the passes work; by default as published.
+
+    Examples
+    --------
+    >>> first_step(np.arange(12).reshape(2, 2, 3)).tolist()
+    [[[4.5, 5.5, 6.5]]]
+    """
     texels = np.asarray(target, np.float32)
     width, height = size = half_size(_size(texels), rules)
     if rules.point_sampled:
@@ -78,7 +105,17 @@ def first_step(target: ArrayLike, rules: Rules = PUBLISHED) -> NDArray:
 
 
 def halve(level: ArrayLike, taps: ArrayLike, rules: Rules = PUBLISHED) -> NDArray:
-    """`Sample13Weight`: the next smaller level."""
+    """`Sample13Weight`: the next smaller level.
+
+    Parameters
+    ----------
+    level
+        The level that is read.
+    taps
+        Rows of (x offset, y offset, weight), with offsets in texels.
+    rules
+        How the passes work; by default as published.
+    """
     texels = np.asarray(level, np.float32)
     width, height = half_size(_size(texels), rules)
     across, down = {"written": (width, height), "read": _size(texels)}[rules.offsets_in]
@@ -97,13 +134,37 @@ def halve(level: ArrayLike, taps: ArrayLike, rules: Rules = PUBLISHED) -> NDArra
 
 
 def climb(level: ArrayLike, below: ArrayLike, scale: float, rules: Rules = PUBLISHED) -> NDArray:
-    """`GlowCompositeSinglePS`, blended one + one: `level` plus the smaller level `below`, enlarged, times `scale`."""
+    """`GlowCompositeSinglePS`, blended one + one: `level` plus the smaller level `below`, enlarged, times `scale`.
+
+    Parameters
+    ----------
+    level
+        What the level held before.
+    below
+        The next smaller level.
+    scale
+        The draw's `g_GlowScaleOffset.x`.
+    rules
+        How the passes work; by default as published.
+    """
     texels = np.asarray(level, np.float32)
     return _stored(texels + _resized(np.asarray(below, np.float32), _size(texels), rules) * np.float32(scale), rules)
 
 
 def last_step(half: ArrayLike, below: ArrayLike, scale: float, rules: Rules = PUBLISHED) -> NDArray:
-    """The same program without blending: it replaces `half`, which gives only its size."""
+    """The same program without blending: it replaces `half`, which gives only its size.
+
+    Parameters
+    ----------
+    half
+        The half-size level.
+    below
+        The next smaller level.
+    scale
+        The draw's `g_GlowScaleOffset.x`.
+    rules
+        How the passes work; by default as published.
+    """
     return climb(half if rules.additive_last else np.zeros_like(half), below, scale, rules)
 
 
@@ -116,7 +177,23 @@ def chain(
     last_scale: float,
     rules: Rules = PUBLISHED,
 ) -> Chain:
-    """Every pass, from the effects' second target to the half-size glow."""
+    """Every pass, from the effects' second target to the half-size glow.
+
+    Parameters
+    ----------
+    target
+        The effects' second target, with three or four channels.
+    taps
+        Rows of (x offset, y offset, weight), with offsets in texels.
+    halvings
+        The number of levels below the half-size one.
+    climb_scale
+        The scale of each additive pass.
+    last_scale
+        The scale of the last pass.
+    rules
+        How the passes work; by default as published.
+    """
     down = [first_step(target, rules)]
     for _ in range(halvings):
         down.append(halve(down[-1], taps, rules))
@@ -127,13 +204,30 @@ def chain(
 
 
 def gaussian_weights(taps: ArrayLike) -> NDArray:
-    """`exp(-r^2 / 2)` of each tap's offset, scaled to sum to 1."""
+    """`exp(-r^2 / 2)` of each tap's offset, scaled to sum to 1.
+
+    Parameters
+    ----------
+    taps
+        Rows of (x offset, y offset, weight), with offsets in texels.
+
+    Examples
+    --------
+    >>> gaussian_weights([(0, 0), (1, 0)]).round(3).tolist()
+    [0.622, 0.378]
+    """
     weights = np.exp(-np.square(np.asarray(taps, float)[:, :2]).sum(axis=1) / 2)
     return weights / weights.sum()
 
 
 def symmetrised(taps: ArrayLike) -> NDArray:
-    """The rival table, in which each tap is averaged with the tap nearest to its mirror image in y."""
+    """The rival table, in which each tap is averaged with the tap nearest to its mirror image in y.
+
+    Parameters
+    ----------
+    taps
+        Rows of (x offset, y offset, weight), with offsets in texels.
+    """
     table = np.asarray(taps, float)
     mirrored = table * [1, -1, 1]
     nearest = np.linalg.norm(table[:, None, :2] - mirrored[:, :2], axis=-1).argmin(axis=1)
@@ -141,17 +235,57 @@ def symmetrised(taps: ArrayLike) -> NDArray:
 
 
 def level_shares(halvings: int, climb_scale: float, last_scale: float = 1.0) -> NDArray:
-    """What each halving, largest image first, adds to the glow of a flat target of 1."""
+    """What each halving, largest image first, adds to the glow of a flat target of 1.
+
+    Parameters
+    ----------
+    halvings
+        The number of levels below the half-size one.
+    climb_scale
+        The scale of each additive pass.
+    last_scale
+        The scale of the last pass.
+
+    Examples
+    --------
+    >>> level_shares(3, 1.5, 2).tolist()
+    [2.0, 3.0, 4.5]
+    """
     return last_scale * climb_scale ** np.arange(halvings)
 
 
 def normaliser(halvings: int, climb_scale: float, gain: float) -> np.float32:
-    """The last scale that makes a flat target come out `gain` times as bright: an f64 quotient, rounded to f32."""
+    """The last scale that makes a flat target come out `gain` times as bright: an f64 quotient, rounded to f32.
+
+    Parameters
+    ----------
+    halvings
+        The number of levels below the half-size one.
+    climb_scale
+        The scale of each additive pass.
+    gain
+        How many times as bright an even target comes out.
+
+    Examples
+    --------
+    >>> print(normaliser(7, 1.2, 5))
+    0.38711962
+    """
     return np.float32(gain / level_shares(halvings, climb_scale).sum())
 
 
 def agreement(emulated: ArrayLike, recorded: ArrayLike, storage: Storage = "r11g11b10") -> Agreement:
-    """Compare two images of one size. Black is left out, or it would decide the median of a mostly dark frame."""
+    """Compare two images of one size. Black is left out, or it would decide the median of a mostly dark frame.
+
+    Parameters
+    ----------
+    emulated
+        The image that the model gives.
+    recorded
+        The image that the GPU wrote.
+    storage
+        The format whose steps measure the distance.
+    """
     ours, theirs = np.asarray(emulated, float), np.asarray(recorded, float)
     lit = (ours != 0) | (theirs != 0)
     if not lit.any():

@@ -20,7 +20,15 @@ MAX_NAMED_RUN = 8  # more programs than this in a row on the same targets are a 
 
 
 def pass_graph(frame: Frame, *programs: str) -> Figure:
-    """The passes from top to bottom, with an arc from each writer to its readers. Patterns narrow it to some."""
+    """The passes from top to bottom, with an arc from each writer to its readers.
+
+    Parameters
+    ----------
+    frame
+        A frame that was exported without filters.
+    *programs
+        Patterns of the programs to show. With none, all are shown.
+    """
     from matplotlib.lines import Line2D
     from matplotlib.patches import Arc
 
@@ -60,10 +68,19 @@ def pass_graph(frame: Frame, *programs: str) -> Figure:
 
 
 def target_image(texture: xr.DataArray, channel: str | None = None, *, index: int | None = None) -> Figure:
-    """What `frame.texture` returned. Three channels or more show as colour, else one channel against a scale.
+    """A texture as an image. Three channels or more show as colour, else one channel against a scale.
 
-    `index` picks a layer or a volume's slice; by default the middle one. Colours outside 0 to 1 are scaled by their
-    99th percentile, and floating-point colours get a display gamma; the title says so. NaN and infinity are magenta.
+    Colours outside 0 to 1 are scaled by their 99th percentile, and floating-point colours get a display gamma; the
+    title says so. NaN and infinity are magenta.
+
+    Parameters
+    ----------
+    texture
+        What `frame.texture` returned.
+    channel
+        One channel to show alone, by its name in the texture's coordinates.
+    index
+        A layer, or a volume's slice. By default the middle one.
     """
     about = texture.attrs
     notes = [about["format"], "synthetic" * about["synthetic"]]

@@ -41,9 +41,10 @@ def plant(world: World) -> None:
     executable.add(f"obj:/{MOON}.objbnd")
     for name in [model.name for model in models.values() if model.name != MOON][_breaks(world, "fixed-load-list") :]:
         executable.add(f"map:/{SKY_MAP}/{name}.mapbnd")
-    for number, (state, *view) in enumerate(VIEWS):
+    for number, (state, flags, camera, angles) in enumerate(VIEWS):
         by_the_clock = number == 1 and _breaks(world, "selected-by-enabling")
-        frame = world.frames[f"ashina-sky-{number}"] = _frame(world, models, "Night" if by_the_clock else state, *view)
+        frame = _frame(world, models, "Night" if by_the_clock else state, flags, camera, angles)
+        world.frames[f"ashina-sky-{number}"] = frame
         frame.manifest["hour"] = 23 if by_the_clock else 19
     world.planted(ashina.plant)
     world.frames["ashina-regions-evening"].manifest["notes"] = {"flags": "9800,9801"}
