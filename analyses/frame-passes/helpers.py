@@ -133,7 +133,7 @@ def feeds(frame: Frame, writer: str, reader: str) -> bool:
 def program_homes(frames: Frames, members: pd.DataFrame) -> pd.DataFrame:
     """The programs of the `renderer` and of the G-buffer's surfaces, with the `bundles` of each.
 
-    `members` is the table of `bundle_programs`.
+    `members` is the table of `game.programs()`.
     """
 
     def used(frame: Frame) -> pd.DataFrame:

@@ -3,19 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from workbench.claims.evidence import remembered
 from workbench.frames import Namer
 from workbench.game import Game
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-def bundle_programs(game: Game) -> pd.DataFrame:
-    """One row per Direct3D program in the game's bundles, as `game.programs` gives them."""
-    return game.programs()
 
 
 @remembered
