@@ -32,8 +32,7 @@ PROFILES = {
     "hull": "hs_5_0",
 }
 UNOPTIMISED = ("flow", "integers", "textures")
-WITHOUT_SPIRV = ("rare", "ranges", "geometry")
-WITHOUT_DXIL = ("hull",)
+WITHOUT_SPIRV = ("rare", "ranges", "geometry", "hull")
 SKIP_OPTIMISATION = 4
 
 REGIONS = {
@@ -130,7 +129,7 @@ def build_compiled():
         (COMPILED / f"{stem}.txt").write_bytes(listing)
     kinds = {"dxil": compushady.SHADER_BINARY_TYPE_DXIL, "spv": compushady.SHADER_BINARY_TYPE_SPIRV}
     for name, suffix in itertools.product(PROFILES, kinds):
-        if name not in WITHOUT_DXIL + WITHOUT_SPIRV * (suffix == "spv"):
+        if suffix == "dxil" or name not in WITHOUT_SPIRV:
             code = plain_dxc.compile(jobs[name][0].decode(), "main", kinds[suffix], PROFILES[name][:3] + "6_0")
             (COMPILED / f"{name}.{suffix}").write_bytes(code)
 

@@ -89,3 +89,31 @@ def test_an_output_whose_row_is_computed(monkeypatch):
     result = run_narrow(program, 0, 1, 0)  # what was meant for ROWS2, a 0, now replaces the 2 of ROWS1
     np.testing.assert_equal([result[f"ROWS{n}"].item() for n in range(3)], [0, 0, np.nan])
     assert result["NUMBERS"].tolist() == [[0, 0, 0]]
+
+
+@pytest.mark.parametrize("name", SUNS)
+def test_a_formula_is_evaluated_from_its_leaves(name):
+    sun = wb.open_program(ASKED / name)
+    rows = sun.constant("cbLight").operand("index")
+    selector = rows.leaves()
+    assert selector.sources().accesses.name.tolist() == ["g_GBuffer"]
+    found = rows.evaluate({selector: (np.arange(5) + 0.25) / 255}, cases=5).view("i4")
+    assert (np.diff(found, axis=0) == 14).all()
+    assert np.array_equal(rows.evaluate(), rows.evaluate())
+
+
+@pytest.mark.parametrize("name", SUNS)
+def test_a_probe_replaces_values_and_tells_what_was_reached(name):
+    sun = wb.open_program(ASKED / name)
+    counts = sun.access("g_Tiles").lanes("xyzw") & sun.where("discard").sources()
+    options = {"size": (3, 1), "default": 0}
+    probe = sun.access("g_Points").probe({counts: [0, 1, 1 << 16]}, **options)
+    assert probe.discarded.tolist() == [[True, False, False]]
+    assert probe.reached.any(-1).tolist() == [[False, True, False]]
+
+
+@pytest.mark.parametrize("kind", ["dxbc", "dxil"])
+def test_constants_are_found_by_a_part_of_their_name(kind):
+    program = wb.open_program(ASKED / f"sun.{kind}")
+    assert program.constants_named("^Vec_0$") == ["sets.Vec_0"]
+    assert program.constants_named("^sets") == ["sets"]

@@ -22,7 +22,7 @@ OPERAND = rf"{NAME}|0xH?[0-9A-F]+|-?\d+\.\d+e[+-]\d+|-?\d+|undef|true|false|zero
 def theirs(part):
     """The result, the words and the operands of each instruction that llvm-dis prints, and the labels."""
     text = subprocess.run(["llvm-dis-14"], input=part[24:], capture_output=True, check=True).stdout.decode()
-    body = re.search(r"^define .*\{\n((?:.*\n)*?)\}", text, re.M)[1]
+    body = re.search(r"^define .*@\w+\(.*\{\n((?:.*\n)*?)\}", text, re.M)[1]
     body = re.sub(r"\[\n((?:.*\n)*?)  \]", lambda cases: " ".join(cases[1].split()), body)
     labels = [f"%{label}" for label in re.findall(r'^("[^"]*"|[-\w.$]+):', body, re.M)]
     lines = []

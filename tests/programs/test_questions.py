@@ -10,6 +10,7 @@ import pytest
 from damage import assert_survives_damage
 
 import workbench as wb
+from workbench.demo.writers.dcx import compress
 from workbench.errors import FormatError, Undecidable, UsageError
 from workbench.formats import dxbc
 
@@ -293,3 +294,17 @@ def test_the_manuals_examples(monkeypatch):
     monkeypatch.chdir(ASKED.parents[2])
     failed, attempted = doctest.testfile("docs/programs.md", module_relative=False, encoding="utf-8")
     assert attempted and not failed
+
+
+def test_a_patch_constant_function_is_never_said_not_to_read():
+    hull = wb.open_program(Path(__file__).parent / "compiled/hull.dxil")
+    assert hull.reads("shift.x")
+    with pytest.raises(Undecidable, match="a second function"):
+        hull.reads("factors.y")
+
+
+def test_a_compressed_program_is_refused_by_its_stated_size():
+    data = bytearray(compress(b"DXBC"))
+    data[0x1C:0x20] = (1 << 30).to_bytes(4, "big")
+    with pytest.raises(FormatError, match="the limit for its kind"):
+        wb.open_program(data)

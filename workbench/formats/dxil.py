@@ -50,6 +50,7 @@ class Shader(NamedTuple):
     outputs: list[Element]
     function: llvm.Function
     names: dict[int, str]  # of the module's values
+    has_other_functions: bool  # such as a hull program's patch-constant function
 
 
 def read_module(part: bytes, *, code: bool = False) -> llvm.Module:
@@ -78,7 +79,8 @@ def read_shader(part: bytes) -> Shader:
         native = _FLAGS in tags and bool(tags[_FLAGS].number & _NATIVE_16_BITS)
         inputs, outputs = (_elements(module, listed) for listed in (_node(module, signatures) or [None, None])[:2])
         bindings = [_binding(module, role, fields) for role, fields in _resources(module)]
-        return Shader(kind, threads, native, bindings, inputs, outputs, module.function(name), module.names)
+        function, has_others = module.function(name), len(module.functions) > 1
+        return Shader(kind, threads, native, bindings, inputs, outputs, function, module.names, has_others)
 
 
 def reflect(part: bytes) -> Record | None:

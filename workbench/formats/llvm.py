@@ -113,6 +113,11 @@ class Module:
             raise FormatError(f"expected at most {most} operands in metadata node {index}, found {len(operands)}")
         return [self._operand(operand - 1) if operand else None for operand in operands]
 
+    @property
+    def functions(self) -> list[str]:
+        """The names of the functions that have a body."""
+        return [self.names.get(number, "") for number in self._defined]
+
     def function(self, name: str) -> Function:
         """The instructions of the function of that name, or of the only one."""
         with expecting(f"the instructions of {name!r}"):

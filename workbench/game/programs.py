@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from workbench.programs.program import Program
 
 Row = dict[str, Any]
+_ANY_PROGRAM = "program.ppo"  # gives the size limit, whatever a loose file is called
 _LISTED = ["bundle", "path", "name", "member", "bytecode", "size"]
 
 
@@ -38,7 +39,7 @@ def open_program(source: str | PathLike[str] | bytes) -> Program:
     from workbench.programs.program import MAX_PROGRAM_BYTES, Program
 
     if isinstance(source, bytes | bytearray | memoryview):
-        return Program(dcx.decompress(bytes(source)))
+        return Program(dcx.decompress(bytes(source), _ANY_PROGRAM))
     file = Path(source).expanduser()
     try:
         with file.open("rb") as stream:
@@ -46,7 +47,7 @@ def open_program(source: str | PathLike[str] | bytes) -> Program:
     except OSError as error:
         raise UsageError(f"cannot read the program {file}: {error.strerror}") from None
     with naming(file.name):
-        data = dcx.decompress(data)
+        data = dcx.decompress(data, _ANY_PROGRAM)
     return Program(data, file.name)
 
 

@@ -8,7 +8,7 @@ from workbench.errors import FormatError
 from workbench.formats import dxbc, dxil, llvm
 from workbench.formats.llvm import Instruction, Type
 from workbench.programs import flow
-from workbench.programs.dxil_operations import Address, Operations, Row, Several
+from workbench.programs.dxil_operations import ANYTHING, Address, Operations, Row, Several
 from workbench.programs.form import MAX_NODES, TRUE, Form, Resource
 
 MAX_BLOCKS = 1 << 13  # counting each case of a switch
@@ -54,6 +54,8 @@ class _Lowering(Operations):
         build, blocks = self.build, self.shader.function.blocks
         if sum(len(block[-1].operands) or 1 for block in blocks) > MAX_BLOCKS:
             raise FormatError(f"expected at most {MAX_BLOCKS} basic blocks and cases")
+        if self.shader.has_other_functions:
+            self.opaque("a second function", touching=ANYTHING)
         origins = [0]
         for block in blocks:
             origins.append(origins[-1] + len(block))

@@ -45,7 +45,7 @@ _SHAPES[15] = "buffer"  # a tbuffer
 _PLACES = COORDINATES | {"raw": ("offset",), "structured": ("index", "offset")}
 _COMBINES = _numbered(0, "iadd and or xor imin imax umin umax exchange")
 _METHODS = {"iadd": "Add", "imin": "Min", "umin": "Min", "imax": "Max", "umax": "Max"}
-_ANYTHING = tuple(Resource(role, ANY_SLOT) for role in dxil.ROLES)
+ANYTHING = tuple(Resource(role, ANY_SLOT) for role in dxil.ROLES)
 _NO_EFFECT = ("llvm.dbg.", "llvm.lifetime.")
 
 
@@ -174,7 +174,7 @@ class Operations:
         if name.startswith(_NO_EFFECT):
             return None
         if not name.startswith("dx.op."):  # it could do anything, with any resource
-            return self.unknown(name, instruction._replace(operands=instruction.operands[1:]), _ANYTHING)
+            return self.unknown(name, instruction._replace(operands=instruction.operands[1:]), ANYTHING)
         code, args = self._fixed(instruction.operands[1]), instruction.operands[2:]
         if code in (5, 57, 58, 59, 216, 217) or self.fits(instruction):
             made = self._operation(code, args, instruction.type)
@@ -182,7 +182,7 @@ class Operations:
                 return made
         if name.startswith("dx.op.storeOutput"):
             return self._output(args, self.build.add("lane", self.opaque(f"{name} ({code})", *args), detail=0))
-        touching = _ANYTHING if "createHandle" in name else ()
+        touching = ANYTHING if "createHandle" in name else ()
         return self.unknown(f"{name} ({code})", instruction._replace(operands=args), touching)
 
     def _operation(self, code: int, args: tuple[int, ...], kind: Type) -> Any:

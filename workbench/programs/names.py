@@ -117,6 +117,17 @@ class Names:
         base = _INDEX.sub("", name)
         return any(found["name"] == base for found in self.reflection["resources"]) or bool(self._declared(name)[0])
 
+    def matching(self, pattern: str) -> list[str]:
+        """The dotted names of the constants, cut after the first step in which a regular expression is found."""
+        if self.reflection is None:
+            raise Undecidable(f"the program's names were stripped, so {pattern} cannot be found")
+        found: dict[str, None] = {}
+        for chain in (chain for block in self._blocks.values() for chain in _chains(block)):
+            steps = [field["name"] for field in chain[1:]]
+            ends = [end for end, step in enumerate(steps, 1) if re.search(pattern, step)]
+            found |= {".".join(steps[:end]): None for end in ends[:1]}
+        return list(found)
+
     def wanted_resources(self, name: str) -> Callable[[Resource], bool]:
         """`name` is a register such as "t25", or a declared name."""
         if re.fullmatch(r"[tus]\d+|(local|shared|table)\d+", name):

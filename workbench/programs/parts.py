@@ -6,11 +6,13 @@ import heapq
 import html
 import re
 import struct
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
 
 from workbench.errors import Undecidable, UsageError
-from workbench.programs import tables, text
+from workbench.programs import probing, tables, text
 from workbench.programs.comparison import Colouring, colour_alike
 from workbench.programs.form import ARITHMETIC, COORDINATES, EFFECTS, SEVERAL, STORED, TRUE, Node, Port
 from workbench.programs.graph import ACCESSES, is_chosen, load_of, refuse_unknown, resources
@@ -18,6 +20,7 @@ from workbench.programs.names import ANY_SLOT, port_name, register, wanted_ports
 
 if TYPE_CHECKING:
     import pandas as pd
+    from numpy.typing import ArrayLike
 
     from workbench.programs.program import Program
 
@@ -339,6 +342,44 @@ class Part(Questions):
                     heapq.heappush(front, user)
             found += front
         return self._part(found)
+
+    def leaves(self) -> Part:
+        """What the values are computed from by arithmetic alone: inputs, constants, the lanes of reads, and phis."""
+        return self._part(probing.formula(self._program.graph.form, self._values())[0])
+
+    def evaluate(self, given: Mapping[Part, ArrayLike] | None = None, *, cases: int = 256) -> np.ndarray:
+        """Each operation's value in some cases, from its `leaves` and with no regard to the branches around it.
+
+        Parameters
+        ----------
+        given
+            For a part, the value of all its operations: one number, or one for each case. Python's and numpy's
+            integers are integers. Any other leaf is seeded between 0.1 and 0.9, the same in every call.
+        cases
+            How many there are.
+
+        Returns
+        -------
+        numpy.ndarray
+            (cases, operations) of float32. For integers, take its `.view("i4")`.
+        """
+        return probing.evaluate(self._program.graph.form, self._values(), self._given(given), cases)
+
+    def probe(self, given: Mapping[Part, ArrayLike] | None = None, **options: Any) -> probing.Probe:
+        """Run the whole program, and keep the last `values` of these operations, and whether each was `reached`.
+
+        Parameters
+        ----------
+        given
+            For a part, a value that replaces that of all its operations: one number, or one for each invocation.
+        **options
+            As for `Program.run`.
+        """
+        program = self._program
+        return probing.probe(program.graph.form, program.reflection, self._numbers, self._given(given), **options)
+
+    def _given(self, given: Mapping[Part, ArrayLike] | None) -> dict[int, np.ndarray]:
+        return {n: np.asarray(values) for part, values in (given or {}).items() for n in self._own(part)}
 
     def same_as(self, other: Part) -> bool:
         """Whether both compute the same values in the same way, one for one. They may be of two programs.

@@ -77,6 +77,10 @@ class Program(Questions):
         """Whether a constant, block or resource of that name is declared. `Undecidable` if the names were stripped."""
         return self.names.declares(name)
 
+    def constants_named(self, pattern: str) -> list[str]:
+        """The full names of the declared constants that have a regular expression in their own name."""
+        return self.names.matching(pattern)
+
     def reads(self, name: str) -> bool:
         """Whether the program reads a constant and goes on to use it.
 
