@@ -7,7 +7,7 @@ from harness import Ratio, best_time, peak_bytes
 from scipy.ndimage import gaussian_filter
 from sklearn.metrics import roc_auc_score
 
-from workbench.models.placement import Placement, Site, score, variations
+from workbench.models.placement import Placement, score, site_of, variations
 
 SIDE = 84
 PLANTED = Placement(bottom=-105, height=13.25 * SIDE)
@@ -35,7 +35,7 @@ def site(groups, rng):
     colour = np.clip(np.rint(rng.normal(210, 14, (*light.shape, 3))), 0, 255) / 255
     volumes = (colour * 2 - 1) @ [0.2126, 0.7152, 0.0722] * 2 ** ((exponent - 0.5) * 20)
     ground[170:185, 100:130] = np.nan
-    return Site(volumes.astype(np.float32), ground, CELLS, CELLS)
+    return site_of(volumes.astype(np.float32), ground, CELLS, CELLS)
 
 
 def placements():
@@ -50,18 +50,18 @@ def placements():
 
 
 def plain_auc(site, placement):
-    above = clearance(site.ground, len(site.volumes), placement)
+    above = clearance(site.ground.values, site.sizes["group"], placement)
     scored = np.abs(above) > 1.5 * placement.height / SIDE
-    return roc_auc_score(above[scored] > 0, site.volumes[scored])
+    return roc_auc_score(above[scored] > 0, site.light.values[scored])
 
 
 def benchmarks(corpus):
     rng = np.random.default_rng(0)
-    sites, trials = [site(groups, rng) for groups in [1] * 4 + [2] * 8], placements()
+    sites, trials = {str(n): site(groups, rng) for n, groups in enumerate([1] * 4 + [2] * 8)}, placements()
     start = time.perf_counter()
-    expected = [[plain_auc(site, trials[index]) for site in sites] for index in SAMPLED]
+    expected = [[plain_auc(site, trials[index]) for site in sites.values()] for index in SAMPLED]
     baseline = (time.perf_counter() - start) / len(SAMPLED) * len(trials)
-    np.testing.assert_allclose(score(sites, trials).auc[SAMPLED], expected, rtol=0, atol=1e-12)
+    np.testing.assert_allclose(score(sites, trials).auc.sel(placement=SAMPLED), expected, rtol=0, atol=1e-12)
     yield Ratio(
         f"AUC of {len(trials):,} placements on {len(sites)} far tiles",
         f"roc_auc_score for each, extrapolated from {len(SAMPLED)}",

@@ -45,3 +45,15 @@ def pytest_runtest_makereport(item):
     if report.skipped and item.config.getoption("--no-skips"):
         report.outcome, report.longrepr = "failed", f"skipped, but --no-skips was given: {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture(scope="session")
+def with_far_tiles(corpus, tmp_path_factory):
+    """One plain game folder that has the real layouts and the real volumes of three far tiles."""
+    folder = tmp_path_factory.mktemp("with-far-tiles")
+    for source in ("elden-ring", "far-tiles"):
+        for file in filter(Path.is_file, (corpus / source).rglob("*")):
+            copy = folder / file.relative_to(corpus / source)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            copy.write_bytes(file.read_bytes())
+    return folder

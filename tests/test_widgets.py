@@ -30,9 +30,22 @@ def test_moving_a_volume_to_its_stored_box_raises_its_score(study):
         return float(viewer.figure.get_suptitle().rpartition("AUC ")[2])
 
     misplaced = auc()
-    assert viewer.caption.value == "The sky map's box is 1218 m high, from -175 m."
+    assert viewer.caption.value == "Ground: ready file. The sky map's box is 1218 m high, from -175 m."
     viewer.controls["bottom"].value = -175
     assert auc() > misplaced
+
+
+def test_every_tile_on_offer_draws_its_volumes(study):
+    viewer = widgets.far_tile(study.elden_ring)
+    for tile in viewer.controls["tile"].options:
+        viewer.controls["tile"].value = tile
+        assert viewer.figure.get_suptitle().startswith(tile)
+
+
+def test_a_real_tile_is_drawn_with_its_standing_parts(with_far_tiles):
+    viewer = widgets.far_tile(wb.open_game(with_far_tiles, "elden-ring"), "m60_10_09_02")
+    assert viewer.caption.value == "Ground: standing parts. The sky map's box is 1027 m high, from -40 m."
+    assert viewer.figure.get_suptitle().endswith("AUC 0.9645") and len(viewer.figure.axes[0].lines[1].get_xdata()) > 50
 
 
 def test_every_pass_is_named_and_one_that_was_read_back_shows_its_target(study):

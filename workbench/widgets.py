@@ -1,5 +1,6 @@
 """Sliders for JupyterLab, over the plots that the analyses use. Each function returns a `Viewer`: display it."""
 
+import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -12,10 +13,7 @@ from workbench.claims import evidence
 from workbench.errors import MissingInput, WorkbenchError
 from workbench.frames import Frame
 from workbench.game import Game
-from workbench.joins.far_tiles import FarTiles, stored_boxes, stored_placements
 from workbench.joins.light_sets import candidates
-from workbench.models.placement import Placement
-from workbench.plots.far_tiles import slices
 from workbench.plots.frames import pass_graph, target_image
 from workbench.plots.light_sets import day
 from workbench.plots.style import png
@@ -24,9 +22,9 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from workbench.models.placement import Placement
+
 View = tuple["Figure | None", str]  # a plot, and HTML to go under it
-PUBLISHED = Placement(bottom=-105, height=1113)  # "The rendered frame", on far tiles
-MAX_TILES_TRIED = 8
 
 
 class Viewer(ipywidgets.VBox):
@@ -81,32 +79,54 @@ def light_set(game: Game, *files: str, hour: float = 12) -> Viewer:
     )
 
 
-def far_tile(game: Game, tile: str | None = None, start: Placement = PUBLISHED, **options: Any) -> Viewer:
-    """Slice a far tile's volumes against its terrain while moving them. `options` are those of `FarTiles`."""
-    far, stored = FarTiles(game, **options), {}
-    tiles = far.names(far.tier)
-    chosen = far.among([tile])[0] if tile else _first_readable(far, tiles)
+def far_tile(game: Game, tile: str | None = None, start: "Placement | None" = None, **options: Any) -> Viewer:
+    """Slice a far tile's volumes against its ground while moving them.
+
+    Parameters
+    ----------
+    game
+        Elden Ring.
+    tile, start
+        What is shown first: by default the first tile whose package is here, in the published placement.
+    **options
+        Those of `FarTiles`, such as `state`, `tier` and `ground`.
+    """
+    from workbench.joins.far_tiles import STANDING, FarTiles, stored_boxes, stored_placements
+    from workbench.models.placement import NEAR_GROUND, Placement, site_of
+    from workbench.plots.far_tiles import slices
+
+    far, stored, first = FarTiles(game, **options), {}, start or Placement(bottom=-105, height=1113)
+    tiles = far.here()
     with suppress(MissingInput):
         stored = stored_placements(stored_boxes(game))
 
     def draw(tile: str, along: str, cut_at: float, **lengths: Any) -> View:
-        placement = replace(start, **lengths)
-        figure = slices(far.site(tile), placement, [cut_at], along=along, title=tile)
+        try:
+            site = far.site(tile)
+            caption = f"Ground: {site.source}."
+        except MissingInput as error:  # the volumes alone are still worth a look
+            site = site_of(far.light(tile), [[math.nan] * 2] * 2, [0, 1], [0, 1])
+            caption = f"{escape(str(error))}."
+        points = game.standing_points(tile) if site.attrs.get("source") == STANDING else None
+        placement = replace(first, **lengths)
+        figure = slices(site, placement, [cut_at], along=along, margin=NEAR_GROUND, title=tile, points=points)
         figure.set_size_inches(8, 3.8)
-        box = stored.get(tile)
-        return figure, f"The sky map's box is {box.height:g} m high, from {box.bottom:g} m." if box else ""
+        if box := stored.get(tile):
+            caption += f" The sky map's box is {box.height:g} m high, from {box.bottom:g} m."
+        return figure, caption
 
     return Viewer(
         draw,
         synthetic=game.origin == "synthetic",
-        tile=ipywidgets.Dropdown(options=tiles, value=chosen),
+        tile=ipywidgets.Dropdown(options=tiles, value=far.here(tile.lower())[0] if tile else tiles[0]),
         along=ipywidgets.Dropdown(options=["x", "z"]),
         cut_at=_metres(0, -512, 512),
-        bottom=_metres(start.bottom, -600, 600),
-        height=_metres(start.height, 100, 2400),
-        span=_metres(start.span, 512, 2048),
-        shift_x=_metres(start.shift_x, -256, 256),
-        shift_z=_metres(start.shift_z, -256, 256),
+        bottom=_metres(first.bottom, -600, 600),
+        height=_metres(first.height, 100, 2400),
+        span=_metres(first.span, 512, 2048),
+        shift_x=_metres(first.shift_x, -256, 256),
+        shift_z=_metres(first.shift_z, -256, 256),
+        border=ipywidgets.FloatSlider(first.border, min=0, max=max(2, first.border), step=0.5),
     )
 
 
@@ -141,17 +161,6 @@ def _pass_picture(frame: Frame, row: "pd.Series", bound: "pd.DataFrame") -> "Fig
         near = edges[edges.writer.between(row.start, row.end) | edges.reader.between(row.start, row.end)]
         return pass_graph(frame, row.program, *filter(None, {*near.writer_program, *near.reader_program}))
     return None
-
-
-def _first_readable(far: FarTiles, tiles: list[str]) -> str:
-    lacks = []
-    for tile in tiles[:MAX_TILES_TRIED]:
-        try:
-            far.site(tile)
-            return tile
-        except MissingInput as error:
-            lacks.append(error)
-    raise [*lacks, MissingInput(f"no far tile has a package of state {far.state}", "packages")][0]
 
 
 def _metres(value: float, low: float, high: float) -> Any:

@@ -121,7 +121,7 @@ def test_a_tile_that_the_folder_lacks_is_a_gap_every_time(opened):
     for _ in range(2):
         field, gaps = field_and_gaps(game)
         assert np.isnan(at(field, -128, -128).height) and not field.complete
-        assert len(gaps) == 1 and gaps[0].startswith("only 28 Elden Ring terrain collision")
+        assert len(gaps) == 1 and gaps[0] == "this folder has 28 of 30 Elden Ring terrain collision"
 
 
 def test_without_a_list_the_sea_might_be_a_gap(opened):
@@ -144,7 +144,9 @@ def test_a_field_goes_stale_only_when_its_files_change(opened, tmp_path, listed)
 
 
 @pytest.mark.filterwarnings("ignore:left out")
-@pytest.mark.parametrize(("without", "gap"), [(LAYOUT, "here, of 15 listed"), ("map/mapstudio", ".msb.dcx: not here")])
+@pytest.mark.parametrize(
+    ("without", "gap"), [(LAYOUT, "14 of 15 Elden Ring map layouts"), ("map/mapstudio", ".msb.dcx: not here")]
+)
 def test_a_missing_layout_leaves_the_meshes_in_place_and_in_doubt(opened, without, gap):
     game = opened(without=without)
     field, gaps = field_and_gaps(game)

@@ -3,9 +3,8 @@ from dataclasses import replace
 from fnmatch import fnmatch
 
 import numpy as np
-import pandas as pd
 import pytest
-from in_process import run_analysis
+from in_process import helpers_of, run_analysis
 from sklearn.metrics import roc_auc_score
 
 import workbench as wb
@@ -14,14 +13,14 @@ from workbench.demo.parts import far_tiles as planted
 from workbench.demo.writers import havok
 from workbench.demo.writers.archive import pack
 from workbench.errors import MissingInput, UsageError
-from workbench.joins.far_tile_fits import baselines, fit, leads
 from workbench.joins.far_tiles import FarTiles, stored_boxes, stored_placements
-from workbench.models.placement import Placement, classes
+from workbench.models.placement import NEAR_GROUND, PUBLISHED_MARGIN, Placement, classes, site_of
 from workbench.plots.far_tiles import slices
 from workbench.study.datasets import Data, DataSet, GameFolder
 
 PLANTED, PUBLISHED = Placement(planted.BOTTOM, planted.HEIGHT), Placement(-105, 1113)
 M60 = [tile for tile in planted.TILES if tile.startswith("m60")]
+helpers = helpers_of("far-tiles")
 
 
 def write(folder):
@@ -33,8 +32,10 @@ def opened(folder, **options):
     return FarTiles(wb.open_game(folder / "elden-ring", "elden-ring", keys=folder / "keys"), **options)
 
 
-def analysed(dataset):
-    return {name: result for (name, _), result in run_analysis("far-tiles", Data(dataset)).items()}
+def analysed(dataset, *claims, **parameters):
+    data = Data(dataset)
+    runs = [run_analysis("far-tiles", data, only=claim, **parameters) for claim in claims or [None]]
+    return {name: result for run in runs for (name, _), result in run.items()}
 
 
 def outcome(results):
@@ -68,97 +69,122 @@ def with_every_tier(monkeypatch, tmp_path):
 @pytest.mark.parametrize(("tier", "rows"), [("high", 40), ("middle", 20)])
 def test_the_fit_recovers_the_planted_placement_at_any_grid(with_every_tier, tier, rows):
     sites = opened(with_every_tier, tier=tier).sites(M60)
-    found, half_a_row = fit(sites), planted.HEIGHT / rows / 2
-    assert {site.volumes.shape[2] for site in sites.values()} == {rows}
-    assert found.best.bottom == pytest.approx(PLANTED.bottom, abs=half_a_row)
-    assert found.best.height == pytest.approx(PLANTED.height, abs=half_a_row)
-    assert found.plateau("bottom")[1] < PUBLISHED.bottom and found.plateau("height")[0] > PUBLISHED.height
-    assert found.is_inside
+    surface, half_a_row = helpers.fit_surface(sites, PUBLISHED_MARGIN), planted.HEIGHT / rows / 2
+    best, plateau = helpers.best_of(surface), helpers.plateau_of(surface)
+    assert {site.sizes["row"] for site in sites.values()} == {rows}
+    assert best.bottom == pytest.approx(PLANTED.bottom, abs=half_a_row)
+    assert best.height == pytest.approx(PLANTED.height, abs=half_a_row)
+    assert plateau.bottom.max() < PUBLISHED.bottom and plateau.height.min() > PUBLISHED.height
+    assert helpers.is_inside(surface)
 
 
 def test_the_census_falls_back_on_lower_tiers(folder):
     far = opened(folder)
     assert far.census().loc["m61_13_10_02"].tolist() == ["middle", [910, 918, 921, 922], 4]
     assert list(far.census("high").index) == sorted([*M60, "m60_11_09_12"])
-    with pytest.raises(MissingInput, match="m61_13_10_02 has no volumes in high tier"):
+    with pytest.raises(MissingInput, match="m61_13_10_02_envmap_05_high"):
         opened(folder, tier="high").site("m61_13_10_02")
     with pytest.raises(UsageError, match="unknown tier 'best'"):
         opened(folder, tier="best")
+    with pytest.raises(UsageError, match="unknown ground 'sea': choose collision or standing"):
+        opened(folder, ground="sea")
 
 
 def test_the_best_tier_wins_where_there_are_two(with_every_tier):
     assert set(opened(with_every_tier).census().tier) == {"high"}
 
 
-def test_a_tile_with_one_class_is_undecidable_and_not_averaged(sites):
-    sea = replace(sites[M60[0]], ground=np.full_like(sites[M60[0]].ground, -900))
-    found = fit(sites | {"sea": sea})
-    assert found.undecidable == ["sea"] and found.by_tile().loc["sea"].isna().all()
-    assert found.surface.max() == fit(sites).surface.max()
-    with pytest.raises(MissingInput, match="needs two far tiles with both open and buried texels; found 1"):
-        fit({"land": sites[M60[0]], "sea": sea})
+def test_the_highest_surface_is_preferred_to_standing_parts(folder):
+    assert [opened(folder).site(tile).source for tile in M60[:3]] == ["collision", "ready file", "ready file"]
+    assert opened(folder, ground="standing").site(planted.WITH_PARTS).source == "standing parts"
 
 
-def test_a_narrow_or_disputed_loss_decides_nothing():
-    others = {"worse": [0.8, 0.8], "equal": [0.9, 0.9], "disputed": [0.89, 0.99], "better": [0.95, 0.99]}
-    others = pd.DataFrame(others | {"one class": [0.5, np.nan]}).T
-    found = leads(pd.Series([0.9, 0.9]), others)
-    assert found.wins.tolist() == [True, pd.NA, pd.NA, False, pd.NA]
-    assert found.as_good.tolist() == [True, True, pd.NA, False, pd.NA]
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda ground: ground * 0 + 300, "too flat"),
+        (lambda ground: ground - 5000, "too few open or buried texels"),
+        (lambda ground: ground.where(ground.x > 505), "too little of it has ground"),
+    ],
+)
+def test_a_tile_that_cannot_be_scored_is_named_and_not_averaged(folder, sites, change, reason):
+    far, odd = opened(folder), M60[1]
+    far.site = (sites | {odd: sites[odd].assign(ground=change(sites[odd].ground))}).__getitem__
+    survey = helpers.Survey(far, None, {helpers.NEAR: NEAR_GROUND})
+    assert survey.grounds().left_out[odd] == reason
+    assert sorted(survey.sites()) == sorted(set(M60) - {odd})
+    with pytest.raises(MissingInput, match=f"no far tile has a ground to fit to .{odd}: {reason}"):
+        helpers.Survey(far, [odd], survey.measures).sites()
+
+
+def test_a_tile_that_is_held_out_has_no_say_in_its_placement(sites):
+    lifted = sites[M60[0]].assign(ground=sites[M60[0]].ground + 120)
+    surface = helpers.fit_surface({"a": sites[M60[1]], "b": sites[M60[2]], "lifted": lifted}, NEAR_GROUND)
+    table = helpers.cross_validated(surface)
+    assert table.held_out["lifted"] < 0.7 < 0.85 < table.own["lifted"]
 
 
 def test_the_same_height_score_is_the_weighted_auc_of_the_rows(sites):
     site = sites["m60_10_12_02"]
-    labels, scores, weights = classes(site, PUBLISHED), [], []
+    labels, scores, weights = classes(site, PUBLISHED).values, [], []
     for group, row in np.ndindex(labels.shape[0], labels.shape[2]):
-        kind, light = labels[group, :, row], site.volumes[group, :, row]
+        kind, light = labels[group, :, row], site.light.values[group, :, row]
         if pairs := (kind > 0).sum() * (kind < 0).sum():
             scores.append(roc_auc_score(kind[kind != 0] > 0, light[kind != 0]))
             weights.append(pairs)
-    assert baselines({"": site}, PUBLISHED).same_height.item() == pytest.approx(np.average(scores, weights=weights))
+    found = helpers.baselines({"": site}, PUBLISHED, PUBLISHED_MARGIN).same_height.item()
+    assert found == pytest.approx(np.average(scores, weights=weights))
 
 
 def test_volumes_that_know_only_height_score_well_but_fail_the_controls(sites):
     rising = {
-        tile: replace(site, volumes=np.indices(site.volumes.shape)[2].astype(float))
-        for tile, site in sites.items()
-        if len(site.volumes) == 1
+        tile: site.assign(light=site.light * 0 + site.row) for tile, site in sites.items() if len(site.group) == 1
     }
-    found = baselines(rising, PLANTED)
+    found = helpers.baselines(rising, PLANTED, PUBLISHED_MARGIN)
     assert (found.auc > 0.85).all() and (found.same_height == 0.5).all()
-    assert found.wrong_tile.mean() == pytest.approx(found.auc.mean())
+    assert found.wrong_tile.mean() == pytest.approx(found.auc.mean()) == found.flipped.mean()
 
 
 @pytest.mark.parametrize("along", ["x", "z"])
 def test_a_slice_follows_the_orientation(sites, along):
     site = sites["m60_10_12_02"]
-    turned = replace(site, volumes=site.volumes[..., ::-1].transpose(0, 3, 1, 2))  # slices -X, rows +Z, columns +Y
+    light = site.light.values[..., ::-1].transpose(0, 3, 1, 2)  # slices -X, rows +Z, columns +Y
     figures = [
         slices(site, PLANTED, [100], along=along),
-        slices(turned, replace(PLANTED, orientation="+y+z-x"), [100], along=along),
+        slices(site_of(light, site.ground, site.x, site.z), replace(PLANTED, orientation="+y+z-x"), [100], along=along),
     ]
-    upright, same = ([image.get_array() for image in figure.axes[0].images] for figure in figures)
+    upright, same = ([mesh.get_array() for mesh in figure.axes[0].collections] for figure in figures)
+    assert len(upright) == 2
     np.testing.assert_array_equal(upright, same)
     assert figures[0].get_suptitle() == figures[1].get_suptitle()
+
+
+def test_the_pages_figures_are_measured_on_the_tiles_that_it_names(folder):
+    named = {"relief_tiles": M60[:2], "further_tiles": M60[2:3], "stacked_tiles": M60[3:]}
+    results = analysed(dataset_in(folder), "vertical-fit-scores", "one-group-scores", "span-scores", **named)
+    found = {name: {f["name"]: f["found"] for f in result["figures"]} for name, result in results.items()}
+    assert found["vertical-fit-scores"]["bottom (m)"] == pytest.approx(PLANTED.bottom, abs=15)
+    assert found["one-group-scores"]["their bottom (m)"] == pytest.approx(PLANTED.bottom, abs=25)
+    assert found["span-scores"]["plateau (m)"] == pytest.approx([1024, 1024], abs=30)
 
 
 def test_a_packed_install_runs_the_fit_from_collision_with_the_same_results(folder, tmp_path):
     pack(folder / "elden-ring", tmp_path / "game", "elden-ring", tmp_path / "keys")
     assert not list((tmp_path / "game").rglob("*.dcx"))
     games = {"elden-ring": GameFolder(str(tmp_path / "game"))}
-    packed = analysed(DataSet("packed", games, [str(folder / "frames")], str(tmp_path / "keys")))
-    assert outcome(packed) == outcome(analysed(dataset_in(folder)))
+    claims = "vertical-fit", "stored-boxes", "stack-order", "stack-scores"
+    packed = analysed(DataSet("packed", games, [str(folder / "frames")], str(tmp_path / "keys")), *claims)
+    assert outcome(packed) == outcome(analysed(dataset_in(folder), *claims))
     assert (packed["vertical-fit"]["verdict"], packed["vertical-fit"]["confidence"]) == ("holds", None)
     assert sum(path.endswith(".hkxbdt") for path in packed["vertical-fit"]["inputs"]) == 16
 
 
 @pytest.mark.parametrize("lost", ["map/m60/m60_33_41_00", "map/m60/m60_08_11_02"])
-def test_a_folder_that_lacks_terrain_or_a_package_settles_no_fit(folder, tmp_path, lost):
-    shutil.copytree(folder, tmp_path / "partial")
-    shutil.rmtree(tmp_path / "partial/elden-ring" / lost)
-    results = analysed(dataset_in(tmp_path / "partial"))
-    assert not {"refuted", "error"} & {result["verdict"] for result in results.values()}
-    assert {results[name]["verdict"] for name in ("vertical-fit", "span", "stack-order")} <= {"undecided", "not-run"}
+def test_a_file_that_the_folder_lacks_refutes_nothing(tmp_path, lost):
+    write_demo(tmp_path, ["far-tiles.span"], ["far_tiles"])
+    shutil.rmtree(tmp_path / "elden-ring" / lost)
+    results = analysed(dataset_in(tmp_path), "span", "vertical-fit")
+    assert (results["span"]["verdict"], results["vertical-fit"]["verdict"]) == ("undecided", "holds")
 
 
 def with_extra_collision(monkeypatch, folder, body, broken=(), **part):
@@ -180,11 +206,11 @@ def test_a_kill_plane_is_not_ground(monkeypatch, tmp_path, sites):
 
 def test_a_shape_that_cannot_be_decoded_lets_a_rule_pass_but_not_refute(monkeypatch, tmp_path):
     box = replace(havok.grid_mesh(np.zeros((2, 2)), 8), shape="box")
-    results = analysed(dataset_in(with_extra_collision(monkeypatch, tmp_path, box, ["far-tiles.span"])))
-    assert [results[name]["verdict"] for name in ("vertical-fit", "stack-order")] == ["holds", "holds"]
-    assert any("cannot be decoded" in text for text in results["vertical-fit"]["assumed"])
-    assert "refuted" not in {result["verdict"] for result in results.values()}
-    assert "shapes which cannot be decoded" in results["span"]["reason"]
+    folder = with_extra_collision(monkeypatch, tmp_path, box, ["far-tiles.span"])
+    results = analysed(dataset_in(folder), "vertical-fit", "stack-order", "span")
+    assert [result["verdict"] for result in results.values()] == ["holds", "holds", "undecided"]
+    assert any("cannot be decoded" in text for text in results["span"]["assumed"])
+    assert "The collision that counts is that whose hit filter is 8." in results["span"]["assumed"]
 
 
 @pytest.mark.parametrize("misread", [np.reciprocal, lambda light: light[::-1, :, ::-1].transpose(2, 1, 0)])

@@ -10,12 +10,13 @@ from workbench.models.placement import (
     ORIENTATIONS,
     Margin,
     Placement,
-    Site,
+    bootstrap,
     classes,
     height_only,
     pooled_auc,
-    roc_curve,
     score,
+    site_of,
+    sweep,
     variations,
 )
 
@@ -29,7 +30,9 @@ def clearance(ground, shape, placement):
     along = {}
     for at, index, count in zip((4, 2, 0), indexes, shape[1:], strict=True):
         sign, axis = placement.orientation[at : at + 2]
-        along[axis] = ((index + 0.5) / count if sign == "+" else 1 - (index + 0.5) / count), count
+        inside = count - 2 * placement.border
+        share = (index + 0.5 - placement.border) / inside
+        along[axis] = (share if sign == "+" else 1 - share), inside
     level = np.argsort(placement.order or range(shape[0]))[group]
     height = np.where(level, placement.upper_height or placement.height, placement.height)
     upper = (placement.upper_bottom or placement.bottom + placement.height) + (level - 1) * height
@@ -45,16 +48,20 @@ def planted_site(seed, shape=(2, 14, 16, 18), placement=PLANTED, noise=0.5):
     ground = (hills - hills.min()) / np.ptp(hills) * 330 * shape[0]
     volumes = np.round(np.sign(clearance(ground, shape, placement)[0]) + rng.normal(0, noise, shape), 1)
     ground[40:50, 30:36] = np.nan
-    return Site(volumes, ground, CELLS, CELLS)
+    return site_of(volumes, ground, CELLS, CELLS)
+
+
+def with_ground(site, ground):
+    return site_of(site.light, ground, CELLS, CELLS)
 
 
 def labelled(site, placement, margin):
-    above, row = clearance(site.ground, site.volumes.shape, placement)
-    scored = np.abs(above) > margin.metres + margin.rows * row
-    return above[scored] > 0, site.volumes[scored]
+    above, row = clearance(site.ground.values, site.light.shape, placement)
+    scored = (np.abs(above) > margin.metres + margin.rows * row) & (np.abs(above) <= (margin.band or np.inf))
+    return above[scored] > 0, site.light.values[scored]
 
 
-@pytest.mark.parametrize("margin", [Margin(rows=1.5), Margin(metres=20)])
+@pytest.mark.parametrize("margin", [Margin(rows=1.5), Margin(metres=20), Margin(rows=0.3, band=150)])
 def test_every_kind_of_placement_scores_as_scikit_learn_does(margin):
     site = planted_site(0, (3, 7, 8, 10))
     trials = [
@@ -62,53 +69,85 @@ def test_every_kind_of_placement_scores_as_scikit_learn_does(margin):
         *variations(PLANTED, bottom=[40, -90, -10], height=[300, 450], order=[None, (1, 2, 0)]),
         *variations(PLANTED, span=[900, 1100], shift_x=[0, 38], shift_z=[-53]),
         *variations(PLANTED, upper_bottom=[None, 250, 420], upper_height=[None, 333]),
+        *variations(PLANTED, border=[0.5, 1], orientation=["+x+y+z", "-z-y+x"], span=[903]),
     ]
-    found = score([site], trials, margin)
+    scores = score({"hills": site}, trials, margin).sel(tile="hills")
     for index, trial in enumerate(trials):
-        is_open, values = labelled(site, trial, margin)
-        assert found.auc[index, 0] == pytest.approx(roc_auc_score(is_open, values), abs=1e-12)
-        assert (found.open[index, 0], found.buried[index, 0]) == (is_open.sum(), (~is_open).sum())
-        np.testing.assert_equal(site.volumes[classes(site, trial, margin) > 0], values[is_open])
+        (is_open, values), found = labelled(site, trial, margin), scores.sel(placement=index)
+        assert found.auc.item() == pytest.approx(roc_auc_score(is_open, values), abs=1e-12)
+        assert (found.open, found.buried) == (is_open.sum(), (~is_open).sum())
+        np.testing.assert_equal(site.light.values[classes(site, trial, margin) > 0], values[is_open])
+
+
+def test_a_sweep_labels_each_score_with_its_placement():
+    sites = {"a": planted_site(0), "b": planted_site(1)}
+    swept = sweep(sites, PLANTED, bottom=[-90, -60, 0], span=[1000, 950])
+    own = score(sites, {"own": {"a": PLANTED, "b": replace(PLANTED, bottom=0, span=950)}}).sel(placement="own")
+    assert swept.auc.dims == ("bottom", "span", "tile")
+    assert swept.auc.sel(bottom=-60, span=1000, tile="a") == own.auc.sel(tile="a")
+    assert swept.buried.sel(bottom=0, span=950, tile="b") == own.buried.sel(tile="b")
 
 
 def test_pooling_ranks_the_texels_of_different_grids_together():
     dim = planted_site(1, (1, 9, 9, 9))
-    sites, margin = [planted_site(0), replace(dim, volumes=dim.volumes - 2)], Margin(rows=1.5)
+    sites, margin = {"bright": planted_site(0), "dim": dim.assign(light=dim.light - 2)}, Margin(rows=1.5)
     trials = variations(PLANTED, span=[1000, 950], bottom=[-90, -60, 0])
-    pooled = [map(np.concatenate, zip(*(labelled(s, trial, margin) for s in sites), strict=True)) for trial in trials]
-    np.testing.assert_allclose(pooled_auc(sites, trials), [roc_auc_score(*pair) for pair in pooled], atol=1e-12)
-    assert pooled_auc(sites, trials)[1] < score(sites, trials).mean[1] - 0.01
+    each = [[labelled(site, trial, margin) for site in sites.values()] for trial in trials]
+    expected = [roc_auc_score(*map(np.concatenate, zip(*pairs, strict=True))) for pairs in each]
+    np.testing.assert_allclose(pooled_auc(sites, trials), expected, atol=1e-12)
+    assert pooled_auc(sites, trials)[1] < score(sites, trials).auc.sel(placement=1).mean() - 0.01
 
 
 @pytest.mark.parametrize("side", [12, 21, 42])
 def test_a_planted_placement_is_recovered_at_any_grid(side):
     planted = replace(PLANTED, orientation="+z+y-x", upper_bottom=400)
-    sites = [planted_site(seed, (2, side, side, side), planted, noise=0.4) for seed in range(3)]
+    sites = {str(seed): planted_site(seed, (2, side, side, side), planted, noise=0.4) for seed in range(3)}
     trials = variations(planted, bottom=[-120, -60, 0], height=[340, 400], upper_bottom=[None, 400, 460])
     trials += variations(planted, orientation=ORIENTATIONS)
-    assert trials[score(sites, trials, Margin()).best()] == planted
+    assert trials[score(sites, trials, Margin()).auc.mean("tile").argmax("placement").item()] == planted
 
 
-def test_controls_score_lower_and_curves_match():
+def test_the_bootstrap_is_paired_and_centred_on_the_score():
+    sites, margin = {"a": planted_site(0), "b": planted_site(1)}, Margin(band=100)
+    trials = {"planted": PLANTED, "again": PLANTED, "turned": replace(PLANTED, orientation="+y+x+z")}
+    drawn = bootstrap(sites, trials, margin)
+    np.testing.assert_allclose(drawn.mean("resample"), score(sites, trials, margin).auc, atol=0.005)
+    np.testing.assert_array_equal(drawn.sel(placement="planted"), drawn.sel(placement="again"))
+    np.testing.assert_array_equal(drawn.sel(tile=["b"]), bootstrap({"b": sites["b"]}, trials, margin))
+
+
+def test_a_fault_in_one_block_of_columns_widens_the_interval():
+    site = planted_site(0, (1, 32, 16, 32), noise=0.1)
+    together, scattered = np.zeros((2, 32, 1, 32), bool)
+    together[:4, :, :4], scattered[2::8, :, 2::8] = True, True
+    sites = {
+        name: site.assign(light=site.light * np.where(mask, -1, 1))
+        for name, mask in {"together": together, "scattered": scattered}.items()
+    }
+    spread = bootstrap(sites, [PLANTED], Margin(band=100)).std("resample").squeeze()
+    assert spread.sel(tile="together") > 2 * spread.sel(tile="scattered")
+
+
+def test_controls_score_lower():
     site = planted_site(0, noise=0.3)
-    controls = [replace(site, ground=planted_site(1).ground), height_only(site, PLANTED)]
-    own, wrong_tile, by_height = score([site, *controls], [PLANTED]).auc[0]
+    sites = {"own": site, "wrong": with_ground(site, planted_site(1).ground), "height": height_only(site, PLANTED)}
+    own, wrong_tile, by_height = score(sites, [PLANTED]).auc.values[0]
     assert own > by_height > 0.8 and own > wrong_tile
-    assert np.trapezoid(*roc_curve(site, PLANTED)[::-1]) == pytest.approx(own)
 
 
 def test_height_only_follows_the_placement():
-    flat = replace(planted_site(0), ground=np.full((96, 96), 300.0))
+    flat = with_ground(planted_site(0), np.full((96, 96), 300.0))
     turned = replace(PLANTED, orientation="-y+x+z", order=(1, 0))
-    assert score([height_only(flat, turned)], [turned]).auc.item() == 1
+    assert score({"flat": height_only(flat, turned)}, [turned]).auc.item() == 1
 
 
+@pytest.mark.parametrize("margin", [Margin(rows=1.5), Margin(band=80)])
 @pytest.mark.parametrize("level", [-5000.0, np.nan])
-def test_a_tile_with_nothing_buried_has_no_auc_and_neither_has_the_mean(level):
-    site = planted_site(0)
-    found = score([site, replace(site, ground=np.full((96, 96), level))], [PLANTED])
-    assert found.testable.tolist() == [True, False]
-    assert found.buried[0, 1] == 0 and np.isnan(found.mean).all()
+def test_a_tile_with_nothing_buried_has_no_auc(level, margin):
+    sea = {"sea": with_ground(planted_site(0), np.full((96, 96), level))}
+    found = score(sea, [PLANTED], margin)
+    assert found.buried.item() == 0 and np.isnan(found.auc.item())
+    assert bootstrap(sea, [PLANTED], margin).isnull().all()
 
 
 @pytest.mark.parametrize(
@@ -119,9 +158,11 @@ def test_a_tile_with_nothing_buried_has_no_auc_and_neither_has_the_mean(level):
         (lambda: Placement(np.nan, 10), "finite lengths"),
         (lambda: Placement(0, 10, order=(1, 0)).boxes(3), "does not name each of 3 groups once"),
         (lambda: Margin(metres=-1), "cannot be negative"),
-        (lambda: Site(np.zeros((2, 2, 2)), np.zeros((2, 2)), [0, 1], [0, 1]), r"volumes must be \[group, slice"),
-        (lambda: Site(np.zeros((1, 2, 2, 2)), np.zeros((2, 3)), [0, 1], [0, 1]), r"ground must be \[z, x\]"),
-        (lambda: score([], [PLANTED]), "at least one site"),
+        (lambda: Margin(metres=20, band=10), "wider than the margin"),
+        (lambda: Placement(0, 10, border=2).across(4), "leaves none of 4 inside the box"),
+        (lambda: site_of(np.zeros((2, 2, 2)), np.zeros((2, 2)), [0, 1], [0, 1]), r"volumes must be \[group, slice"),
+        (lambda: site_of(np.zeros((1, 2, 2, 2)), np.zeros((2, 3)), [0, 1], [0, 1]), r"ground must be \[z, x\]"),
+        (lambda: score({}, [PLANTED]), "at least one site"),
     ],
 )
 def test_wrong_calls(call, message):

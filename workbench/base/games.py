@@ -27,6 +27,7 @@ class Traits:
     parts_name_draw_params: bool
     linked_starts_have_slot: bool  # a slot number precedes the id where a script starts a linked one's event
     packages_have_tiers: bool
+    volume_decode_published: bool  # the page reads it from the game's own program
     collision_is_readable: bool
 
     # Draw parameters
@@ -68,6 +69,7 @@ TRAITS = {
         parts_name_draw_params=True,
         linked_starts_have_slot=True,
         packages_have_tiers=True,
+        volume_decode_published=False,
         collision_is_readable=True,
         merge="descending",
         interpolate_flags=True,
@@ -97,6 +99,7 @@ TRAITS = {
         parts_name_draw_params=False,
         linked_starts_have_slot=False,
         packages_have_tiers=False,
+        volume_decode_published=True,
         collision_is_readable=False,
         merge="ascending",
         interpolate_flags=False,

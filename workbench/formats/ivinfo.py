@@ -1,4 +1,4 @@
-"""The small record that Elden Ring keeps beside each irradiance volume. No real one has been read."""
+"""The small record that Elden Ring keeps beside each irradiance volume. Tested on those of three far tiles."""
 
 from workbench.errors import FormatError
 from workbench.formats import binary
@@ -9,7 +9,8 @@ SIZE = 28
 def read_ivinfo(data: bytes) -> tuple[int, float, float, float, float, float]:
     """The version, the four floats at offset 8 and the float after them.
 
-    Smithbox describes the four as the X, Y, Z and W coefficients of the volume's mean luminance.
+    Smithbox describes the four as the X, Y, Z and W coefficients of the volume's mean luminance. In the far tiles'
+    files they are those coefficients at the group's environment-map point, and up to 2.6 times off the mean.
     """
     if len(data) != SIZE:
         raise FormatError(f"expected a volume record of {SIZE} bytes, found {len(data)}")

@@ -4,7 +4,7 @@ The meshes were tested on real files, and the binders around them only on synthe
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from typing import NamedTuple, cast
 
@@ -66,6 +66,8 @@ class Collision(Install):
         table = layouts.parts(map)
         rows = np.flatnonzero(table["kind"].to_numpy() == "collision")
         if hit_filters is not None:
+            kinds = " or ".join(str(kind) for kind in sorted(hit_filters))
+            evidence.assume(f"The collision that counts is that whose hit filter is {kinds}.")
             rows = rows[[type_data[0] in hit_filters for type_data in layouts.collision_bytes(map)["type_data"]]]
         position, degrees = (
             np.array([table[name + axis] for axis in "xyz"], float).T[rows] for name in ("", "rotation_")
@@ -77,21 +79,11 @@ class Collision(Install):
 
     def _is_here(self, path: str) -> bool:
         """Unlike `has`, this goes on beside a locked archive, and leaves the doubt to `_game_has`."""
-        try:
-            return self.has(path)
-        except MissingInput:
-            return False
+        return bool(_quietly(self.has, path))
 
     def _game_has(self, path: str) -> bool | None:
         """Whether a list or an index names the file, or None if nothing tells."""
-        with evidence.recording(pass_on=False) as facts:
-            try:
-                answer = bool(self.listed(path))
-            except MissingInput:
-                answer = None
-        # A population of one for each tile of sea would swamp a report's coverage.
-        evidence.record_all(fact for fact in facts if not isinstance(fact, Population))
-        return answer
+        return _quietly(self.listed, path)
 
     def _note_gap(self, path: str, family: str) -> None:
         """Record that a file which is needed may be missing, as the incomplete population of all of its kind."""
@@ -107,6 +99,17 @@ class Collision(Install):
             raise UsageError(f'expected a map such as "m60_42_36_00" and detail "h" or "l"; found {map!r}, {detail!r}')
         stem = f"/map/{map[:3]}/{map}/{detail}{map[1:]}"
         return f"{stem}.hkxbhd", f"{stem}.hkxbdt"
+
+
+def _quietly(ask: Callable[[str], object], path: str) -> bool | None:
+    """The answer about one file, or None. A population of one for each tile of sea would swamp a report's coverage."""
+    with evidence.recording(pass_on=False) as facts:
+        try:
+            answer = bool(ask(path))
+        except MissingInput:
+            answer = None
+    evidence.record_all(fact for fact in facts if not isinstance(fact, Population))
+    return answer
 
 
 def _placed(files: binder.Binder, parts: list[_Part] | None) -> Mesh:

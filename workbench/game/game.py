@@ -7,13 +7,14 @@ from workbench.game.meshes import Models
 from workbench.game.packages import Packages
 from workbench.game.programs import Programs
 from workbench.game.scripts import Scripts
+from workbench.game.standing import Standing
 from workbench.game.terrain import Terrain
 
 # What the library's other layers call. It works as before, but Tab does not offer it.
 _PLUMBING = {"answer", "catalogue", "definitions", "parse", "place", "refuse", "sources", "still_true"}
 
 
-class Game(Layouts, DrawParameters, Identity, Scripts, Packages, Terrain, Models, Programs):
+class Game(Layouts, DrawParameters, Identity, Scripts, Packages, Terrain, Standing, Models, Programs):
     """Nothing is read until a method asks for it. Open one with `workbench.open_game`."""
 
     def __dir__(self) -> list[str]:

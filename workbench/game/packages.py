@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from workbench.base.games import traits
+from workbench.claims import evidence
 from workbench.claims.evidence import remembered
 from workbench.errors import FormatError, MissingInput, UnsupportedFormat, UsageError, naming
 from workbench.formats import pixels
@@ -110,6 +111,8 @@ class Packages(Install):
         for name, (_, number, letter), texture in self._select(map, state, tier, wanted, what):
             volume = texture_arrays.variable(name, texture, as_coefficient=decoded)
             variables.setdefault(number, {}).setdefault(letter, volume)
+        if decoded and not traits(self.name).volume_decode_published:
+            evidence.assume(f"{self.title}'s volumes decode as the page says that Sekiro's do.")
         groups = {
             f"{number:04}": texture_arrays.dataset(volumes).assign_attrs(map=_full_name(map), group=number)
             for number, volumes in sorted(variables.items())
@@ -139,6 +142,7 @@ class Packages(Install):
         """One row per member of Elden Ring's `.ivinfobnd` binders.
 
         The columns are map, tier, path, name, group, state, version, the four floats x, y, z and w, and unknown_18.
+        In the far tiles, the floats are the group's coefficients at its `env_points` point, and not their means.
         """
         parsed = self.parse(f"/map/*/{_full_name(map)}_{_tier_pattern(tier)}.ivinfobnd.dcx", _info_rows)
         rows = [

@@ -60,7 +60,7 @@ class Terrain(Collision):
 
         A ready file (see `save_height_field`) is used as it is, in place of the collision and whatever the keywords.
         """
-        tile = _far_tile(far_tile)
+        tile = far_tile_named(far_tile)
         if self._is_here(_ready_path(tile)):
             return self._ready_field(tile)
         if not cell > 0 or SMALL_TILE_METRES / cell not in CELL_COUNTS:
@@ -75,15 +75,16 @@ class Terrain(Collision):
         undecoded = dict(sum((patch.undecoded for patch in patches.values()), Counter[str]()))
         complete &= not undecoded
         arrays = {"x": centres, "z": centres, **field._asdict()}
-        return _dataset(tile, arrays, source="collision", complete=complete, undecoded=undecoded)
+        return field_dataset(tile, arrays, source="collision", complete=complete, undecoded=undecoded)
 
     def _ready_field(self, tile: Tile) -> xr.Dataset:
         path = _ready_path(tile)
         arrays = self.parse(path, heights.read_heights)[path]
         complete = bool(arrays.get("complete", True))
+        evidence.assume("A ready height field gives the ground. It is no file of the game.")
         if not complete:
             self.refuse(path, FormatError(f"{self.name}{path}: part of the terrain, missing when this file was made"))
-        return _dataset(tile, arrays, source="ready file", complete=complete, undecoded={})
+        return field_dataset(tile, arrays, source="ready file", complete=complete, undecoded={})
 
     def _patches(
         self, far: Tile, cells: int, detail: str, filters: HitFilters, lenient: bool
@@ -119,6 +120,8 @@ class Terrain(Collision):
         """The variant's name if the game has collision for it, and otherwise the tile's own."""
         name = tile._replace(variant=variant).name
         paths = self._binder_paths(name, detail) if variant else ()
+        if variant:
+            evidence.assume("An alternate far tile stands on the alternate small tiles, where there are some.")
         return name if any(self._is_here(path) or self._game_has(path) for path in paths) else tile.name
 
     @remembered
@@ -141,7 +144,7 @@ def save_height_field(field: xr.Dataset, folder: str | PathLike[str]) -> Path:
     arrays = {name: field[name].to_numpy() for name in (*heights.REQUIRED, "surfaces") if name in field}
     arrays["complete"] = np.array(field.attrs["complete"])
     heights.check_heights(arrays)
-    path = Path(folder, _ready_path(_far_tile(field.attrs["tile"])).lstrip("/"))
+    path = Path(folder, _ready_path(far_tile_named(field.attrs["tile"])).lstrip("/"))
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with path.open("xb") as file:
@@ -163,7 +166,7 @@ def _mosaic(patches: dict[tuple[int, int], _Patch], cells: int) -> HeightField:
     return whole
 
 
-def _far_tile(name: str) -> Tile:
+def far_tile_named(name: str) -> Tile:
     tile = Tile.named(name)
     if tile.level != 2:
         raise UsageError(f"{name!r} is not a far tile: those end in _02 or _12")
@@ -174,12 +177,13 @@ def _ready_path(tile: Tile) -> str:
     return f"/map/{tile.area}/{tile.name}/{tile.name}.heights.npz"
 
 
-def _dataset(tile: Tile, arrays: dict[str, np.ndarray], **attributes: object) -> xr.Dataset:
+def field_dataset(tile: Tile, arrays: dict[str, np.ndarray], **attributes: object) -> xr.Dataset:
+    """The arrays x, z, height and perhaps surfaces, as `Game.height_field` gives them."""
     import xarray as xr
 
     x, z, height = arrays["x"].astype(float), arrays["z"].astype(float), arrays["height"].astype(np.float32)
     variables = {
-        "height": (("z", "x"), height, {"units": "m", "long_name": "highest surface"}),
+        "height": (("z", "x"), height, {"units": "m", "long_name": "ground"}),
         "steepness": (("z", "x"), steepness(height, x, z).astype(np.float32), {"units": "degrees"}),
     }
     if "surfaces" in arrays:

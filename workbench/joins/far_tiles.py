@@ -1,38 +1,50 @@
-"""The far tiles' irradiance volumes, joined to their terrain, to the sky map's boxes and to frames."""
+"""The far tiles' irradiance volumes, joined to their ground and to the sky map's boxes."""
 
 from collections.abc import Collection, Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
+from workbench.claims import evidence
 from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput, UsageError
-from workbench.frames import Frames
 from workbench.game import Game
 from workbench.game.packages import TIERS
 from workbench.models.irradiance import luminance
-from workbench.models.placement import Placement, Site
+from workbench.models.placement import Placement, site_of
 from workbench.models.tiles import FAR_TILE_METRES, SKY_MAP_ORIGIN, Tile
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 FAR_MAPS = "m6?_??_??_?2"
 SKY_MAP = "m60_00_00_99"
 FIRST_FAR_GROUP = 900
 STANDARD_COLLISION = (8,)  # the other kinds are invisible: kill planes, camera walls and the like
+GROUNDS = ("collision", "standing")
+STANDING = "standing parts"  # the `source` of a ground that is made of them
 SIZE = ["width", "height", "depth"]
 
 
 class FarTiles:
-    """A game's far tiles in one lighting state. With no `tier`, each is read from the best one that holds volumes.
+    """A game's far tiles in one lighting state.
 
-    `cell` and `hit_filters` are those of `Game.height_field`. The terrain is read leniently, so a check on it must
-    ask what was `undecoded`.
+    Parameters
+    ----------
+    game, state
+        Elden Ring, and the number of the packages to read.
+    tier
+        By default each tile is read from the best one that holds volumes.
+    cell, hit_filters
+        As for `Game.height_field`.
+    ground
+        "collision" takes `Game.height_field`, which a ready file may supply, and "standing" takes
+        `Game.standing_ground`. By default the first is used, unless it is partial and the second covers more.
 
-    >>> far = FarTiles(game)                                                    # doctest: +SKIP
-    >>> slices(far.site("m60_11_09_02"), Placement(bottom=-105, height=1113))   # doctest: +SKIP
+    Examples
+    --------
+    >>> import workbench as wb
+    >>> site = FarTiles(wb.open_study().elden_ring).site("m60_11_09_02")
+    >>> site.light.dims, site.source
+    (('group', 'slice', 'row', 'column'), 'ready file')
     """
 
     def __init__(
@@ -42,27 +54,29 @@ class FarTiles:
         tier: str | None = None,
         cell: float = 4.0,
         hit_filters: Collection[int] | None = STANDARD_COLLISION,
+        ground: str | None = None,
     ) -> None:
+        if ground not in (None, *GROUNDS):
+            raise UsageError(f"unknown ground {ground!r}: choose {' or '.join(GROUNDS)}")
         if tier not in (None, *TIERS):
             raise UsageError(f"unknown tier {tier!r}: choose {', '.join(TIERS)}")
         self.game, self.state, self.tier, self.cell, self.hit_filters = game, state, tier, cell, hit_filters
+        self.ground = ground
 
     def __repr__(self) -> str:
         return f"<far tiles in state {self.state:02}, {self.tier or 'best'} tier>"
 
     def names(self, tier: str | None = None) -> list[str]:
-        """The tiles that have a package, from file names alone."""
+        """The tiles that the game has a package for, from file names alone."""
         packages = self.game.packages(FAR_MAPS)
         return sorted(
             set(packages["map"][(packages.state == self.state) & packages.tier.isin([tier] if tier else TIERS)])
         )
 
-    def among(self, wanted: Iterable[str]) -> list[str]:
-        """Those of the wanted tiles that have a package. One that is only missing from the folder is kept."""
-        names, wanted = self.names(self.tier), [Tile.named(tile).name for tile in wanted]
-        if found := [tile for tile in wanted if tile in names]:
-            return found
-        raise MissingInput(f"none of the far tiles {', '.join(wanted)} has a package of state {self.state}", "packages")
+    def here(self, tiles: str = FAR_MAPS) -> list[str]:
+        """The tiles that match a pattern and whose package is in this folder. `MissingInput` if there is none."""
+        paths = self.game.paths(f"/map/*/{tiles}_envmap_{self.state:02}_{self.tier or '*'}_??.tpfbnd.dcx")
+        return sorted({path.rpartition("/")[2].partition("_envmap_")[0] for path in paths})
 
     @remembered
     def groups(self, tiles: str = FAR_MAPS) -> pd.DataFrame:
@@ -81,53 +95,54 @@ class FarTiles:
         groups = groups[groups.tier == (tier or groups.groupby("tile").tier.transform("first"))]
         return groups.groupby("tile").agg(tier=("tier", "first"), groups=("group", list), count=("group", "size"))
 
-    def stacked(self, tiles: str) -> list[str]:
-        """The tiles that match a pattern and hold several groups."""
-        census = self.census(self.tier, tiles)
-        if (census["count"] < 2).all():
-            raise MissingInput(f"no far tile {tiles} holds more than one probe group", "packages")
-        return list(census.index[census["count"] > 1])
-
-    def terrain(self, tile: str) -> "xr.Dataset":
-        """The tile's `Game.height_field`."""
-        return self.game.height_field(tile, cell=self.cell, hit_filters=self.hit_filters, lenient=True)
-
     @remembered
-    def undecoded(self, tile: str) -> int:
-        """How many collision shapes the tile's terrain lacks, because they cannot be decoded."""
-        return sum(self.terrain(tile).undecoded.values())
+    def terrain(self, tile: str) -> xr.Dataset:
+        """The tile's ground. The attribute `source` says what gave it, and `complete` that nothing is lacking."""
+        fields, lacks = [], []
+        for ground in [self.ground] if self.ground else GROUNDS:
+            try:
+                fields.append(self._terrain(tile, ground))
+            except MissingInput as error:
+                lacks.append(error)
+            if fields and fields[0].complete:
+                break
+        if not fields:
+            raise MissingInput(f"{tile} has no ground: {'; and '.join(map(str, lacks))}", lacks[-1].need)
+        return max(fields, key=lambda field: float(on_tile(field.height).notnull().mean()))
 
-    @remembered
-    def site(self, tile: str) -> Site:
-        """The luminance of the tile's decoded W volumes, lowest group number first, with its terrain."""
-        census = self.census(self.tier, tile)
-        if census.empty:
-            raise MissingInput(f"the far tile {tile} has no volumes in {self.tier or 'any'} tier", "packages")
-        tree = self.game.volumes(tile, self.state, census.tier.iloc[0], coefficients="W")
-        volumes = [luminance(group["W"].to_numpy()) for _, group in sorted(tree.children.items())]
-        if len({volume.shape for volume in volumes}) > 1:
+    def light(self, tile: str, state: int | None = None, tier: str | None = None) -> xr.DataArray:
+        """The luminance of a tile's decoded W volumes on (group, slice, row, column), lowest group number first."""
+        if (tier := tier or self.tier) is None:
+            if (census := self.census(None, tile)).empty:
+                raise MissingInput(f"the far tile {tile} has no volumes in any tier", "packages")
+            tier = census.tier.iloc[0]
+        tree = self.game.volumes(tile, self.state if state is None else state, tier, coefficients="W")
+        volumes = {int(name): luminance(group["W"].to_numpy()) for name, group in sorted(tree.children.items())}
+        if len({volume.shape for volume in volumes.values()}) > 1:
             raise MissingInput(f"the groups of {tile} differ in size, so they cannot be stacked", "packages")
-        terrain = self.terrain(tile)
-        return Site(np.array(volumes), terrain.height.to_numpy(), terrain.x.to_numpy(), terrain.z.to_numpy())
+        evidence.assume("A texel's brightness is the luminance of its W coefficient.")
+        axes = "group", "slice", "row", "column"
+        return xr.DataArray(np.array(list(volumes.values())), {"group": list(volumes)}, axes, attrs={"tier": tier})
 
-    def sites(self, tiles: Iterable[str]) -> dict[str, Site]:
+    @remembered
+    def site(self, tile: str) -> xr.Dataset:
+        """A tile's `light` and `ground` for `models.placement`, with the attributes of its `terrain`."""
+        light, terrain = self.light(tile), self.terrain(tile)
+        site = site_of(light, terrain.height, terrain.x, terrain.z)
+        return site.assign_coords(group=light.group).assign_attrs(terrain.attrs | light.attrs)
+
+    def sites(self, tiles: Iterable[str]) -> dict[str, xr.Dataset]:
         return {tile: self.site(tile) for tile in tiles}
 
-    def bound_in(self, frames: Frames) -> pd.DataFrame:
-        """The BC7 volumes that the frames read. `texture` names the far-tile volume with the same contents."""
-        bound = frames.table(lambda frame: bc7_volumes(frame.bound("*", "srv")))
-        bound = bound[["frame", "event", "program", "register", *SIZE, "fingerprint"]]
-        # Hashing every state's packages reads gigabytes, so it waits for a volume of a far tile's size.
-        far_size = bound.set_index(SIZE).index.isin(self.groups().set_index(SIZE).index)
-        textures = self.game.textures(FAR_MAPS, None if far_size.any() else self.state)
-        return bound.assign(
-            texture=bound.fingerprint.map(dict(zip(textures.fingerprint, textures["name"], strict=True)))
-        )
+    def _terrain(self, tile: str, ground: str) -> xr.Dataset:
+        if ground == "standing":
+            return self.game.standing_ground(tile, cell=self.cell)
+        return self.game.height_field(tile, cell=self.cell, hit_filters=self.hit_filters, lenient=True)
 
 
-def bc7_volumes(table: pd.DataFrame) -> pd.DataFrame:
-    """Those of a frame's resources or bindings that are 3-D BC7 textures, as irradiance volumes are."""
-    return table[(table.dimension == "3d") & table.format.str.startswith("BC7")]
+def on_tile(values: xr.DataArray, reach: float = FAR_TILE_METRES / 2) -> xr.DataArray:
+    """The part of a ground that lies within `reach` metres of its tile's centre, along X and Z."""
+    return values.sel(x=slice(-reach, reach), z=slice(-reach, reach))
 
 
 def stored_boxes(game: Game) -> pd.DataFrame:
@@ -152,3 +167,12 @@ def stored_placements(boxes: pd.DataFrame) -> dict[str, Placement]:
         upper = {"upper_bottom": above[0][0], "upper_height": above[0][1]} if above else {}
         placements[str(tile)] = Placement(*low, **upper)
     return placements
+
+
+def stored_points(game: Game) -> pd.DataFrame:
+    """By group, where the sky map's point stands in the group's box: `x`, `y` and `z` run from 0 to 1 across it."""
+    boxes = stored_boxes(game).drop_duplicates("group").set_index("group")
+    points = game.env_points(SKY_MAP).drop_duplicates("number").set_index("number").reindex(boxes.index)
+    evidence.assume("A group's point is the environment-map point that has its number.")
+    offsets = points[["x", "y", "z"]] - boxes[["x", "y", "z"]]
+    return (offsets / boxes[SIZE].to_numpy() + [0.5, 0, 0.5]).assign(tile=boxes.tile).dropna()

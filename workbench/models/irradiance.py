@@ -4,7 +4,7 @@ Each texel of the volumes X, Y, Z and W holds one colour. Together they make a l
 with W as the constant term. Values are in the scene's linear light before pre-exposure, which has no physical unit.
 
 Source: "The rendered frame", section "Irradiance volumes" (Sekiro 1.06, Observed in the program's disassembly).
-That Elden Ring decodes its volumes alike is assumed.
+That Elden Ring decodes its volumes alike is assumed; its far tiles' `.ivinfo` records bear that out.
 """
 
 import numpy as np
@@ -31,6 +31,26 @@ def luminance(colour: np.ndarray, weights: tuple[float, float, float] = REC_709)
     if hasattr(colour, "reduce"):
         return colour.reduce(lambda values, axis: luminance(values, weights), axis=-1)
     return colour @ np.asarray(weights, np.result_type(colour.dtype, np.float32))
+
+
+def with_border(places: ArrayLike, texels: ArrayLike, border: float) -> np.ndarray:
+    """Texture coordinates of places in a box, for a volume that has some texels outside the box on every side.
+
+    Parameters
+    ----------
+    places
+        From 0 to 1 across the box.
+    texels
+        The size of the volume along the same axes.
+    border
+        In texels. Elden Ring's far tiles have 1 (Inferred, by the analysis far-tiles).
+
+    Examples
+    --------
+    >>> with_border([0, 0.5, 1], 20, border=1).tolist()
+    [0.05, 0.5, 0.95]
+    """
+    return (np.multiply(places, np.subtract(texels, 2 * border)) + border) / texels
 
 
 def irradiance(x: np.ndarray, y: np.ndarray, z: np.ndarray, w: np.ndarray, normal: ArrayLike) -> np.ndarray:

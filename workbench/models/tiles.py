@@ -44,3 +44,13 @@ class Tile(NamedTuple):
         across = 2**self.level
         steps = range(-ring, across + ring)
         return [[Tile(self.area, self.x * across + x, self.z * across + z) for x in steps] for z in steps]
+
+    def within(self) -> list["Tile"]:
+        """The tiles (variant 0) of every level that lie inside this one, from the smallest up to this one."""
+        return [
+            Tile(self.area, self.x * across + x, self.z * across + z, level=level)
+            for level in range(self.level + 1)
+            for across in [2 ** (self.level - level)]
+            for z in range(across)
+            for x in range(across)
+        ]

@@ -1,6 +1,7 @@
 """Far tiles: hilly terrain, volumes that are dark inside it, and the sky map's land pieces and boxes.
 
-The placement is not the published one. One tile's terrain is Havok collision; the others have ready height files.
+The placement is not the published one. One tile's terrain is Havok collision; the others have ready height files, and
+on one of those some parts stand.
 """
 
 import io
@@ -16,7 +17,7 @@ from workbench.demo.writers.textures import PackageDocument
 GAME, SKY_MAP, STATE = "elden-ring", "m60_00_00_99", 5
 BOTTOM, HEIGHT, SPAN = -175.0, 1218.0, 1024.0
 GRIDS = {"high": (24, 40, 24), "middle": (12, 20, 12)}  # columns, rows and slices
-FROM_COLLISION = "m60_08_10_02"
+FROM_COLLISION, WITH_PARTS = "m60_08_10_02", "m60_11_09_02"
 # Each tile's probe groups, and the lowest and highest of its ground.
 TILES = {
     "m60_08_10_02": ((900,), 60, 800),
@@ -33,10 +34,15 @@ TILES = {
 def plant(world: World) -> None:
     for tile in TILES:
         plant_tile(world, tile, "high" if tile.startswith("m60") else "middle")
-    _package(world, "m60_11_09_12", "high").add_group(920, size=GRIDS["high"])
+    alternate = _package(world, "m60_11_09_12", "high")
+    for group in (920, 921) if world.breaks("far-tiles.groups-per-tile") else (920,):
+        alternate.add_group(group, size=GRIDS["high"])
     _sky_map(world)
     _legacy_sky_map(world)
     _frame(world)
+    if world.breaks("far-tiles.absent-from-captures"):
+        frame = world.frames["gate-far-tile"] = FrameSketch(GAME, map="m10_00_00_00", label="at the gate")
+        frame.draw(1, "DemoFarProbe", reads={"t0": frame.texture("far volume", "BC7_UNORM", 84, 84, 84)})
 
 
 def plant_tile(world: World, tile: str, tier: str) -> None:
@@ -59,7 +65,19 @@ def plant_tile(world: World, tile: str, tier: str) -> None:
         layout.add_box(groups[0])
     if tile.startswith("m60"):  # a far tile's parts are named after the small tile that they stand on
         small = f"m60_{4 * int(tile[4:6]) + 3}_{4 * int(tile[7:9])}_00"
-        layout.add_part(f"{small}-AEG004_110_1000", "asset", model="AEG004_110", position=(420, low, -350))
+        x = 420 - 200 * world.breaks("far-tiles.small-tile-centres")
+        layout.add_part(f"{small}-AEG004_110_1000", "asset", model="AEG004_110", position=(x, low, -350))
+    if tile == WITH_PARTS:
+        _standing_parts(world, hills)
+
+
+def _standing_parts(world: World, hills: "_Hills") -> None:
+    """Camps of three enemies on one small tile, whose centre is 128 m from the far tile's along X and Z."""
+    layout, lift = world.layout(GAME, "m60_46_38_00"), 30 * world.breaks("far-tiles.standing-ground")
+    camps = world.random("camps").uniform(-120, 120, (16, 1, 2))
+    for number, (x, z) in enumerate((camps + np.array([(0, 0), (1, 0), (0, 1)])).reshape(-1, 2)):
+        y = hills.height(np.array([x + 128]), np.array([z + 128])).item() + lift
+        layout.add_part(f"c4300_{9000 + number}", "enemy", position=(x, y, z))
 
 
 class _Hills:
@@ -91,7 +109,7 @@ class _Hills:
 def _light(world: World, tile: str, hills: _Hills, level: int, grid: tuple[int, int, int]) -> np.ndarray:
     """W as (slice, row, column): dark under the ground, with a ragged edge."""
     columns, rows, slices = grid
-    span = 1080 if world.breaks("far-tiles.span", "far-tiles.rivals-worse") else SPAN
+    span = 1080 if world.breaks("far-tiles.span") else 970 if world.breaks("far-tiles.rivals-worse") else SPAN
     x, z = (((np.arange(count) + 0.5) / count - 0.5) * span for count in (columns, slices))
     y = _bottom(world, tile, level) + (np.arange(rows)[:, None] + 0.5) * HEIGHT / rows
     random = world.random(f"light of {tile} {level}")
@@ -123,18 +141,28 @@ def _package(world: World, tile: str, tier: str) -> PackageDocument:
 
 def _sky_map(world: World) -> None:
     layout = world.layout(GAME, SKY_MAP)
-    corner = 512 * world.breaks("far-tiles.sky-map-frame", "far-tiles.sky-map-positions")
-    bottom = BOTTOM + 135 * world.breaks("far-tiles.stored-placement-score")
+    corner, start = (
+        512 * world.breaks("far-tiles.sky-map-positions"),
+        -512 * (not world.breaks("far-tiles.sky-map-frame")),
+    )
+    bottom = (
+        BOTTOM + 135 * world.breaks("far-tiles.stored-placement-score") - 90 * world.breaks("far-tiles.joint-interval")
+    )
     for tile, (groups, low, high) in TILES.items():
         if tile.startswith("m61"):
             continue
         number, x, z = f"90{tile[4:6]}{tile[7:9]}", (int(tile[4:6]) - 10) * 1024, (int(tile[7:9]) - 8) * 1024
         layout.add_part(f"m{number}_9900", position=(x + corner, 0, z + corner))
         model = ModelDocument(f"{SKY_MAP}_{number}")
-        model.add_mesh("Land.matxml", [(-512, low, -512), (512, low, -512), (512, high, 512)], [0, 1, 2])
+        model.add_mesh(
+            "Land.matxml",
+            [(start, low, start), (start + 1024, low, start), (start + 1024, high, start + 1024)],
+            [0, 1, 2],
+        )
         world.files[GAME, f"/map/m60/{SKY_MAP}/{model.name}.mapbnd.dcx"] = model
         if not (tile == "m60_08_13_02" and world.breaks("far-tiles.stored-boxes")):
-            for level, group in enumerate(groups):
+            is_upside_down = tile == "m60_10_12_02" and world.breaks("far-tiles.boxes-name-groups")
+            for level, group in enumerate(groups[::-1] if is_upside_down else groups):
                 layout.add_box(group, (x, bottom + level * HEIGHT, z), (SPAN, SPAN, HEIGHT))
 
 
