@@ -20,10 +20,16 @@ def test_unwrap_with_an_ordinary_rsa_key():
     key = rsa.generate_private_key(65537, 2048).private_numbers()
     n, plain = key.public_numbers.n, b"BHD5".ljust(255, b"x") + b"y".rjust(255, b"\0")
     wrapped = b"".join(pow(int.from_bytes(plain[at : at + 255]), key.d, n).to_bytes(256) for at in (0, 255))
-    assert bhd5.unwrap(wrapped, n, 65537) == plain
-    assert bhd5.unwrap(wrapped, n, 3) is None
+    public = bhd5.PublicKey(n, 65537)
+    assert public.fits(wrapped) and public.unwrap(wrapped) == plain
+    assert not bhd5.PublicKey(n, 3).fits(wrapped)
     with pytest.raises(FormatError, match="block at offset 0x100 is damaged"):
-        bhd5.unwrap(wrapped[:-1], n, 65537)
+        public.unwrap(wrapped[:-1])
+
+
+@pytest.mark.parametrize(("stated", "kept"), [(0, 48), (48, 48), (33, 33), (32, 48), (5, 48)])
+def test_a_stated_size_counts_only_where_it_explains_the_padding(stated, kept):
+    assert len(bhd5.without_padding(bytes(48), stated)) == kept
 
 
 @pytest.mark.parametrize("ranges", [(0, 48), (0, 7), (16, 0), (0, 32, 0, 32)])

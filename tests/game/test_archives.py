@@ -181,11 +181,11 @@ def test_the_cache_is_used_checked_and_optional(packed, tmp_path, monkeypatch):
     before = sorted(packed.folder.rglob("*"))
     monkeypatch.setenv("SOULS_WORKBENCH_CACHE", str(tmp_path / "cache"))
     packed.open().read(SCRIPT)
-    (cached,) = (tmp_path / "cache" / "indexes").iterdir()
+    (cached,) = (file for file in (tmp_path / "cache" / "indexes").iterdir() if file.suffix != ".lock")
     cached.write_bytes(cached.read_bytes()[:-9])
     assert packed.open().read(SCRIPT) == FILES[SCRIPT]
     with monkeypatch.context() as patch:
-        patch.delattr("workbench.formats.bhd5.unwrap")
+        patch.delattr("workbench.formats.bhd5.PublicKey.unwrap")
         assert packed.open().read(SCRIPT) == FILES[SCRIPT]
     monkeypatch.setenv("SOULS_WORKBENCH_CACHE", str(cached / "not a folder"))
     assert packed.open().read(SCRIPT) == FILES[SCRIPT]
@@ -207,5 +207,5 @@ def test_the_packed_corpus_gives_the_tables_of_the_loose_one(corpus, tmp_path, r
             pd.testing.assert_frame_equal(getattr(game, table)(), getattr(loose, table)())
         files = None if has_lists else "m??_??_????"  # draw parameters with odd names need a list
         pd.testing.assert_frame_equal(game.gparams(files), loose.gparams(files))
-        assert population(game).complete
+        assert population(game).complete or (name == "sekiro" and not has_lists)
         shutil.rmtree(next((tmp_path / "keys").iterdir()) / "Hash", ignore_errors=True)

@@ -35,9 +35,13 @@ def test_only_a_pattern_within_a_closed_kind_is_closed(pattern, closed):
 
 @pytest.mark.parametrize("game", FORMS)
 def test_the_retail_lists_bear_out_the_archives_and_the_closed_kinds(corpus, game):
-    for archive, names in Keys(corpus / "path-lists", game).path_lists.items():
+    lists = Keys(corpus / "path-lists", game).path_lists
+    layouts = [path for names in lists.values() for path in matching(names, "/map/mapstudio/*")]
+    for archive, names in lists.items():
         assert all(archive in homes(game, name) for name in names)
         hashes = VARIANTS[game].hashes(names)
-        forms = [Form(form) for form in FORMS[game] if archive in homes(game, form)]
+        forms = [Form(form, layouts.copy) for form in FORMS[game] if archive in homes(game, form)]
         found = {name for form in forms for name in form.probe(hashes, VARIANTS[game])}
         assert {name for kind in CLOSED[game] for name in matching(names, kind)} <= found
+        assert found.issuperset(set(layouts).intersection(names))
+        assert game == "sekiro" or found.issubset(names)

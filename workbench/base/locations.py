@@ -12,6 +12,7 @@ from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+from workbench.base.games import TRAITS
 from workbench.errors import UsageError
 
 PACKAGE = Path(__file__).parents[1]
@@ -96,8 +97,9 @@ def existing_folder(place: str | os.PathLike[str]) -> Path:
 
 def refuse_game_folder(place: Path, known: Collection[str] = ()) -> None:
     """Refuse to write under one of the `known` game folders, or under any that holds a game's executable."""
+    executables = [game.executable.lstrip("/") for game in TRAITS.values()]
     for folder in (place.resolve(), *place.resolve().parents):
-        if folder in map(Path, known) or any((folder / name).exists() for name in ("eldenring.exe", "sekiro.exe")):
+        if folder in map(Path, known) or any((folder / name).exists() for name in executables):
             raise UsageError(f"{folder} is a game folder, and nothing is written inside a game folder: choose another")
 
 

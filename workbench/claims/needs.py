@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from workbench.base.games import TRAITS
 from workbench.base.patterns import matcher
 
 
@@ -24,7 +25,9 @@ NEEDS = {
     "models": Need("models", ("/map/*.mapbnd*", "/asset/*.geombnd*", "/obj/*.objbnd*")),
     "materials": Need("materials", ("/material/*", "/mtd/*")),
     "shaders": Need("shader bundles", ("/shader*/*",)),
-    "executable": Need("executable", ("/eldenring.exe", "/sekiro.exe"), "give the folder that holds it"),
+    "executable": Need(
+        "executable", tuple(game.executable for game in TRAITS.values()), "give the folder that holds it"
+    ),
     "names": Need("list of files", (), "give the packed install, or path lists with --keys"),
     "frames": Need("recorded frames", (), "export a capture with `export-frame` and give it with --frames"),
     "instructions": Need("a reading of shader instructions", (), "the workbench does not read them"),

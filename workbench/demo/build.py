@@ -3,13 +3,11 @@
 import hashlib
 import importlib
 import pkgutil
-import shutil
-import tempfile
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from workbench.base.games import GAMES
-from workbench.base.locations import cache_folder, move
+from workbench.base.locations import cache_folder, move, scratch_folder
 from workbench.game.keys import SYNTHETIC_MARK
 from workbench.study.datasets import DataSet, GameFolder
 
@@ -23,15 +21,13 @@ def demo_data(name: str, broken: Sequence[str] = ()) -> DataSet:
     recipe = [file.read_bytes() for file in sources] + [" ".join(sorted(broken)).encode()]
     folder = cache_folder("demo") / hashlib.sha256(b"\0".join(recipe)).hexdigest()[:16]
     if not folder.exists():
-        partial = Path(tempfile.mkdtemp(dir=folder.parent))
-        try:
-            write_demo(partial, broken)
-            move(partial, folder)
-        except OSError:
-            if not folder.exists():  # otherwise another run got there first
-                raise
-        finally:
-            shutil.rmtree(partial, ignore_errors=True)
+        with scratch_folder(folder.parent) as scratch:
+            write_demo(scratch / "demo", broken)
+            try:
+                move(scratch / "demo", folder)
+            except OSError:
+                if not folder.exists():  # otherwise another run got there first
+                    raise
     return dataset_in(folder, name)
 
 

@@ -1,5 +1,6 @@
 """BHD5: the index of an archive. It finds a file by the hash of its path, and holds no names."""
 
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +10,7 @@ from workbench.formats import binary
 
 MAGIC = b"BHD5"
 MAX_INDEX_BYTES = 1 << 28  # 40,000 entries take a few megabytes
+BLOCK_BYTES = 256  # of an encrypted index, under the games' keys of 2,048 bits
 ENTRY = np.dtype([("hash", "<u8"), ("offset", "<i8"), ("padded_size", "<i8"), ("size", "<i8"), ("cipher", "<i8")])
 _AES_BLOCK = 16
 
@@ -54,19 +56,48 @@ VARIANTS = {
 }
 
 
-def unwrap(data: bytes, modulus: int, exponent: int) -> bytes | None:
-    """Undo an index's RSA, or None if the key does not fit. Each block gives one byte less; there is no padding."""
-    size = (modulus.bit_length() + 7) // 8
-    binary.require(data, 0, size, "a block of an encrypted index")
-    blocks: list[bytes] = []
-    for start in range(0, len(data), size):
-        block = pow(int.from_bytes(data[start : start + size], "big"), exponent, modulus).to_bytes(size, "big")
-        if not blocks and not block.startswith(b"\0" + MAGIC):
+@dataclass(frozen=True)
+class PublicKey:
+    """An index is wrapped in raw RSA: each block gives one byte less than it holds, and there is no padding."""
+
+    modulus: int
+    exponent: int
+
+    @classmethod
+    def from_pem(cls, text: bytes) -> "PublicKey | None":
+        from cryptography.exceptions import UnsupportedAlgorithm
+        from cryptography.hazmat.primitives.asymmetric.rsa import RSAPublicKey
+        from cryptography.hazmat.primitives.serialization import load_pem_public_key
+
+        try:
+            key = load_pem_public_key(text.removeprefix(b"\xef\xbb\xbf"))
+        except (ValueError, UnsupportedAlgorithm):
             return None
-        if block[0] or start + size > len(data):
-            raise FormatError(f"the encrypted block at offset {start:#x} is damaged")
-        blocks.append(block[1:])
-    return b"".join(blocks)
+        return cls(key.public_numbers().n, key.public_numbers().e) if isinstance(key, RSAPublicKey) else None
+
+    @property
+    def block_bytes(self) -> int:
+        return (self.modulus.bit_length() + 7) // 8
+
+    def fits(self, start: bytes) -> bool:
+        """Whether it opens the index that begins with these bytes."""
+        block = pow(int.from_bytes(start[: self.block_bytes]), self.exponent, self.modulus)
+        return block.to_bytes(self.block_bytes).startswith(b"\0" + MAGIC)
+
+    def unwrap(self, data: bytes, progress: Callable[[Sequence[int]], Iterable[int]] = iter) -> bytes:
+        """The index. `progress` is given the blocks' offsets, and yields them."""
+        size, blocks = self.block_bytes, []
+        for start in progress(range(0, len(data), size)):
+            block = pow(int.from_bytes(data[start : start + size]), self.exponent, self.modulus).to_bytes(size)
+            if block[0] or start + size > len(data):
+                raise FormatError(f"the encrypted block at offset {start:#x} is damaged")
+            blocks.append(block[1:])
+        return b"".join(blocks)
+
+
+def without_padding(body: bytes, size: int) -> bytes:
+    """An entry's stated size is often 0, and at times too small. It counts only where it explains the padding."""
+    return body[:size] if size and size + -size % _AES_BLOCK == len(body) else body
 
 
 def read_entries(data: bytes, variant: Variant) -> np.ndarray:

@@ -1,5 +1,6 @@
-"""The product version in a Windows executable's resources."""
+"""What a Windows executable holds in the open: its product version, and public keys."""
 
+import re
 import struct
 
 from workbench.errors import FormatError
@@ -8,6 +9,13 @@ from workbench.formats import binary
 _VERSION_RESOURCE = 16
 _FIXED_INFO_AT = 40  # after the block's header and the key "VS_VERSION_INFO"
 _OFFSET_BITS = 0x7FFFFFFF  # the top bit marks a subdirectory
+_PUBLIC_KEY = re.compile(rb"-----BEGIN RSA PUBLIC KEY-----[A-Za-z0-9+/=\r\n]{1,1000}-----END RSA PUBLIC KEY-----")
+MAX_KEYS = 100  # a game has about ten
+
+
+def public_keys(data: bytes) -> list[bytes]:
+    """The RSA public keys that lie there as PEM text. What a protection has packed or encrypted stays unread."""
+    return list(dict.fromkeys(_PUBLIC_KEY.findall(data)))[:MAX_KEYS]
 
 
 def product_version(data: bytes) -> tuple[int, int, int, int]:

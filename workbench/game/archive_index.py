@@ -31,18 +31,35 @@ class Index:
         return self._entries[self.hashes.searchsorted(key) : self.hashes.searchsorted(key, "right")]
 
 
-def load_index(file: Path, game: str, key: bytes, decrypt: Callable[[bytes], bytes]) -> Index:
-    """The key is part of the cache's name, so that what a run can read never depends on an earlier run."""
+def load_index(file: Path, game: str, decrypt: Callable[[bytes], bytes]) -> Index:
+    """Ask only with a key that fits, so that what a run can read never depends on an earlier run."""
     with file.open("rb") as stream:
         digest = hashlib.file_digest(stream, "sha256").digest()
-    name = hashlib.sha256(b"\0".join([_CACHE_FORMAT, game.encode(), key, digest])).hexdigest()
-    with contextlib.suppress(OSError), (cache_folder("indexes") / name).open("rb") as stream:
+    kept = cache_folder("indexes") / hashlib.sha256(b"\0".join([_CACHE_FORMAT, game.encode(), digest])).hexdigest()
+    if index := _mapped(kept):
+        return index
+
+    from filelock import FileLock
+
+    with contextlib.ExitStack() as stack:
+        with contextlib.suppress(OSError):  # kernels that start together wait for the first
+            stack.enter_context(FileLock(kept.with_suffix(".lock")))
+        if index := _mapped(kept):
+            return index
+        content = _laid_out(decrypt(file.read_bytes()), game)
+        with contextlib.suppress(OSError):  # without a cache it is only slower
+            write_whole(kept, content)
+    return Index(content)
+
+
+def _mapped(kept: Path) -> Index | None:
+    with contextlib.suppress(OSError), kept.open("rb") as stream:
         if stream.read(_DIGEST_BYTES) == hashlib.file_digest(stream, "sha256").digest():
             return Index(mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ))
-    plain = decrypt(file.read_bytes())
+    return None
+
+
+def _laid_out(plain: bytes, game: str) -> bytes:
     entries = bhd5.read_entries(plain, bhd5.VARIANTS[game])
     content = b"".join([len(entries).to_bytes(8, "little"), entries["hash"].tobytes(), entries.tobytes(), plain])
-    content = hashlib.sha256(content).digest() + content
-    with contextlib.suppress(OSError):  # without a cache it is only slower
-        write_whole(cache_folder("indexes") / name, content)
-    return Index(content)
+    return hashlib.sha256(content).digest() + content

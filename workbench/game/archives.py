@@ -1,17 +1,19 @@
 """One of a game's archives: an index (`.bhd`) and a body (`.bdt`) that is read on demand."""
 
 from bisect import bisect_left, bisect_right
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
 
 from workbench.base.games import GAMES
 from workbench.errors import FormatError, MissingInput, WorkbenchError, naming
-from workbench.formats import bhd5, dcx, sizes
+from workbench.formats import bhd5, binary, dcx, sizes
 from workbench.game.archive_index import Index, load_index
 from workbench.game.keys import Keys, homes, spelled
 from workbench.game.name_forms import FORMS, Form, is_closed
+from workbench.game.progress import announce, with_progress
 from workbench.game.sources import Folder, is_pattern, matching, refuse_placeholder
 
 _MAGICS = {
@@ -23,9 +25,11 @@ _MAGICS = {
 class Archive:
     """An archive that cannot be opened holds nothing here, and `problem` says why."""
 
-    def __init__(self, game: str, name: str, folder: Folder, keys: Keys) -> None:
+    def __init__(self, game: str, name: str, folder: Folder, keys: Keys, layouts: Callable[[], list[str]]) -> None:
+        """`layouts` gives those of all the game's archives, whose maps may have files in this one."""
         self.game, self.name, self.label, self.origin = game, name, spelled(name), folder.origin
         self._folder, self._keys, self._variant = folder, keys, bhd5.VARIANTS[game]
+        self._layouts = layouts
         self._probed: dict[str, list[str]] = {}
         self._verified: dict[str, bool] = {}
 
@@ -50,15 +54,13 @@ class Archive:
         guessed = [names[0] for names in self._guesses(pattern).values() if len(names) == 1]
         return sorted({*matching(self._listed[0], pattern), *guessed})
 
-    def settles(self, pattern: str) -> bool:
-        """Whether `matching` is known to give every match that the index holds."""
-        if not is_pattern(pattern) or not self.unnamed:
-            return True
-        if is_closed(self.game, pattern):
-            return all(len(names) == 1 for names in self._guesses(pattern).values())
-        if len(self._probe("/*")) < self.unnamed:
-            return False
-        return sum(len(names) == 1 for names in self._guesses("/*").values()) == self.unnamed
+    def names_all(self, pattern: str) -> bool:
+        """Whether `matching` is sure to give every match that the index holds, since no entry is left nameless."""
+        return not is_pattern(pattern) or not self.unnamed or self._probing_names_the_rest
+
+    def tries_all(self, pattern: str) -> bool:
+        """Whether `matching` has tried every matching name that the game could ask for."""
+        return is_closed(self.game, pattern) and all(len(names) == 1 for names in self._guesses(pattern).values())
 
     @property
     def unnamed(self) -> int:
@@ -84,7 +86,7 @@ class Archive:
                 body = stream.read(padded_size)
         except OSError as error:
             raise FormatError(f"{self.label}.bdt cannot be read: {error.strerror}") from None
-        return (bhd5.decrypt_body(body, self._index.plain, cipher) if cipher else body)[: size or padded_size]
+        return bhd5.without_padding(bhd5.decrypt_body(body, self._index.plain, cipher) if cipher else body, size)
 
     def _may_hold(self, pattern: str) -> bool:
         """Other archives stay unopened, unless the usual ones are not there, as in a repacked game."""
@@ -115,14 +117,20 @@ class Archive:
             guesses.setdefault(self._variant.hash(name), []).append(name)
         return guesses
 
+    @cached_property
+    def _probing_names_the_rest(self) -> bool:
+        if len(self._probe("/*")) < self.unnamed:
+            return False
+        return sum(len(names) == 1 for names in self._guesses("/*").values()) == self.unnamed
+
     def _probe(self, pattern: str) -> list[str]:
         """Names of the known forms that hash to an entry which no list names."""
         names = set()
-        for form in FORMS[self.game] if self.unnamed else ():
-            if self._may_hold(form) and Form(form).may_match(pattern):
-                if form not in self._probed:
-                    self._probed[form] = Form(form).probe(self._listed[1], self._variant)
-                names.update(self._probed[form])
+        for text in FORMS[self.game] if self.unnamed else ():
+            if self._may_hold(text) and Form(text).may_match(pattern):
+                if text not in self._probed:
+                    self._probed[text] = Form(text, self._layouts).probe(self._listed[1], self._variant)
+                names.update(self._probed[text])
         return matching(sorted(names), pattern)
 
     def _is_no_collision(self, path: str) -> bool:
@@ -155,7 +163,7 @@ class Archive:
             with naming(where):
                 return self._open()
         except MissingInput as error:
-            return MissingInput(f"{where} cannot be opened: {error}")
+            return type(error)(f"{where} cannot be opened: {error}")
         except FormatError as error:
             return error
         except OSError as error:
@@ -175,32 +183,19 @@ class Archive:
             if not unwrapped or unwrapped == index:
                 raise
             if unwrapped.stat().st_mtime < index.stat().st_mtime:  # a patch has come since
-                raise MissingInput(f"{self.label}-dec.bhd is older, so {error}") from None
+                raise type(error)(f"{self.label}-dec.bhd is older, and {error}") from None
             return self._load(unwrapped)
 
     def _load(self, file: Path) -> Index:
         if (size := file.stat().st_size) > bhd5.MAX_INDEX_BYTES or size < len(bhd5.MAGIC):
             raise FormatError(f"expected an index of 4 to {bhd5.MAX_INDEX_BYTES} bytes, found {size}")
         with file.open("rb") as stream:
-            start = refuse_placeholder(stream.read(64))
+            start = refuse_placeholder(stream.read(4 * bhd5.BLOCK_BYTES))
         if start.startswith(bhd5.MAGIC):
-            return load_index(file, self.game, b"", bytes)
-        key = self._keys.archive_key(self.name)
-        return load_index(file, self.game, key, lambda data: self._unwrap(data, key))
+            return load_index(file, self.game, bytes)
+        binary.require(start, 0, bhd5.BLOCK_BYTES, "a block of an encrypted index")
+        return load_index(file, self.game, partial(self._decrypted, self._keys.archive_key(self.name, start)))
 
-    def _unwrap(self, data: bytes, pem: bytes) -> bytes:
-        from cryptography.exceptions import UnsupportedAlgorithm
-        from cryptography.hazmat.primitives.asymmetric.rsa import RSAPublicKey
-        from cryptography.hazmat.primitives.serialization import load_pem_public_key
-
-        place = self._keys.place(f"{self.label}.pem")
-        try:
-            key = load_pem_public_key(pem.removeprefix(b"\xef\xbb\xbf"))
-        except (ValueError, UnsupportedAlgorithm):
-            key = None
-        if not isinstance(key, RSAPublicKey):
-            raise MissingInput(f"{place} should be an RSA public key in PEM form")
-        numbers = key.public_numbers()
-        if (plain := bhd5.unwrap(data, numbers.n, numbers.e)) is None:
-            raise MissingInput(f"{place} does not fit it; supply this archive's key for this build")
-        return plain
+    def _decrypted(self, key: bhd5.PublicKey, data: bytes) -> bytes:
+        announce(f"Decrypting {GAMES[self.game]}'s {self.label}.bhd ({len(data) / 1e6:.1f} MB), once")
+        return key.unwrap(data, partial(with_progress, label=f"{self.label}.bhd", unit="blocks"))

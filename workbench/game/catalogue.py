@@ -12,6 +12,7 @@ from workbench.game.archives import Archive
 from workbench.game.keys import EXPANSION, Keys, homes, spelled
 from workbench.game.sources import Folder, Source, matching
 
+_LAYOUTS = "/map/mapstudio/*.msb.dcx"
 _WEAKEST_FIRST: tuple[Authority, ...] = ("", "manifest", "path list", "archive index")
 
 
@@ -22,6 +23,7 @@ class Census:
     names: list[str]
     authority: Authority
     scope: str
+    is_probed: bool = False  # an index has entries without names, and only the game's way of naming rules them out
 
 
 class Catalogue:
@@ -37,7 +39,8 @@ class Catalogue:
     ) -> None:
         self.game, self.loose, self.overlays, self.keys = game, loose, tuple(overlays), keys or Keys(None, game)
         self.complete = frozenset(complete)  # kinds of input that the manifest calls complete
-        archives = [Archive(game, name, loose, self.keys) for name in traits(game).archives] if loose else []
+        names = traits(game).archives
+        archives = [Archive(game, name, loose, self.keys, self._archived_layouts) for name in names] if loose else []
         self.archives = {archive.name: archive for archive in archives if archive.exists}
         self.sources: tuple[Source, ...] = (*overlays, *self.archives.values(), *([loose] if loose else []))
 
@@ -81,7 +84,8 @@ class Catalogue:
         return Census(
             sorted({name for part in parts for name in part.names}),
             min((part.authority for part in parts), key=_WEAKEST_FIRST.index),
-            "; ".join(filter(None, scopes)),
+            "; ".join(filter(None, dict.fromkeys(scopes))),
+            any(part.is_probed for part in parts),
         )
 
     def listed(self, pattern: str) -> list[str]:
@@ -110,12 +114,16 @@ class Catalogue:
     def _loose(self, pattern: str) -> list[str]:
         return self.loose.matching(pattern) if self.loose else []
 
+    def _archived_layouts(self) -> list[str]:
+        return [path for archive in self.archives.values() for path in archive.matching(_LAYOUTS)]
+
     def _indexed(self, archive: Archive, pattern: str) -> Census:
-        if archive.settles(pattern):
-            return Census(archive.matching(pattern), "archive index", "")
-        return Census(
-            archive.matching(pattern), "", f"no path list names {archive.unnamed:,} entries of {archive.label}"
-        )
+        names = archive.matching(pattern)
+        if archive.names_all(pattern):
+            return Census(names, "archive index", "")
+        if archive.tries_all(pattern):
+            return Census(names, "archive index", "found by trying every name that the game can ask for", True)
+        return Census(names, "", f"no path list names {archive.unnamed:,} entries of {archive.label}")
 
     def _unindexed(self, pattern: str, needed: list[str], opened: list[str]) -> Census:
         """The part of a pattern for which there are only loose files, the manifest's word and path lists."""

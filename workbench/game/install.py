@@ -245,6 +245,7 @@ class Install:
         here = self.answer("present", pattern) if names_only else found
         hearsay = names_only and (found != here or (not found and census.authority == "path list"))
         doubt = self._doubt(archived=census.authority == "archive index")
+        doubt = doubt or "archives of which some entries have no known name" * census.is_probed
         about = census.authority, missing, census.scope, names_only, listed, hearsay, doubt, self.place
         return Population(self.name, pattern, len(found), *about)
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from workbench.base.games import traits
 from workbench.errors import FormatError, MissingInput, naming
+from workbench.formats.bhd5 import PublicKey
+from workbench.formats.executable import public_keys
 from workbench.game.sources import Folder, game_path, is_pattern, matching
 
 EXPANSION = "dlc"
@@ -46,12 +48,16 @@ def spelled(archive: str) -> str:
     return archive.upper() if archive == EXPANSION else archive.capitalize()
 
 
+class KeyWanted(MissingInput):
+    """No key was supplied, as against one that does not fit."""
+
+
 class Keys:
     """`<Game>_PC/Hash/<archive>.txt`, `<Game>_PC/Key/<archive>.pem` and `<Game>_PC/Key/regulation.txt`."""
 
     def __init__(self, root: Path | None, game: str, described: Folder | None = None) -> None:
-        """`described` is the game's own folder, for which the lists are to speak."""
-        self._game, self._described = game, described
+        """`described` is the game's own folder. The lists are to speak for it, and its executable may hold keys."""
+        self._game, self._described, self.is_given = game, described, bool(root)
         self._files = Folder(root, "keys", "real") if root else None
         self._synthetic: set[str] = set()
         own = game_path(traits(game).keys_folder)
@@ -109,12 +115,42 @@ class Keys:
                     return f"it lacks {len(unlisted):,} of the {len(here):,} files here that match {pattern}"
         return ""
 
-    def archive_key(self, archive: str) -> bytes:
-        """The PEM text of an archive's public key."""
-        return self._key(f"{spelled(archive)}.pem", "its public key")
+    def archive_key(self, archive: str, start: bytes) -> PublicKey:
+        """The key that opens an index which begins so: the one supplied, or else one in the game's executable."""
+        name = f"{spelled(archive)}.pem"
+        text = self._read(f"Key/{name}")
+        supplied = PublicKey.from_pem(text) if text is not None else None
+        if supplied and supplied.fits(start):
+            return supplied
+        if found := next((key for key in self._keys_in_executable if key.fits(start)), None):
+            return found
+        if text is None:
+            raise KeyWanted(f"{self.why_no_own_key}, so put its public key in {self.place_for(name)}")
+        if not supplied:
+            raise MissingInput(f"{self.place(name)} should be an RSA public key in PEM form")
+        raise MissingInput(f"{self.place(name)} does not fit it; replace it with this archive's key for this build")
+
+    @property
+    def why_no_own_key(self) -> str:
+        executable = traits(self._game).executable
+        if self._described and self._described.has(executable):
+            return f"no key that fits is in plain sight in {executable[1:]}"
+        return f"the folder has no {executable[1:]} to take a key from"
+
+    @cached_property
+    def _keys_in_executable(self) -> list[PublicKey]:
+        executable = traits(self._game).executable
+        if not self._described or not self._described.has(executable):
+            return []
+        try:
+            return list(filter(None, map(PublicKey.from_pem, public_keys(self._described.read(executable)))))
+        except FormatError:
+            return []
 
     def regulation_key(self) -> bytes:
-        digits = re.sub(r"0x|[\s,]", "", self._key("regulation.txt", "its key").decode("utf-8-sig", "replace").lower())
+        if (text := self._read("Key/regulation.txt")) is None:
+            raise KeyWanted(f"put its key in {self.place_for('regulation.txt')}")
+        digits = re.sub(r"0x|[\s,]", "", text.decode("utf-8-sig", "replace").lower())
         if not re.fullmatch(r"[0-9a-f]{64}", digits):
             raise MissingInput(f"{self.place('regulation.txt')} should hold 64 hexadecimal digits")
         return bytes.fromhex(digits)
@@ -122,10 +158,9 @@ class Keys:
     def place(self, key_file: str) -> str:
         return f"{traits(self._game).keys_folder}/Key/{key_file}"
 
-    def _key(self, key_file: str, what: str) -> bytes:
-        if (data := self._read(f"Key/{key_file}")) is None:
-            raise MissingInput(f"put {what} in {self.place(key_file)}, in the folder given with --keys")
-        return data
+    def place_for(self, key_file: str) -> str:
+        """Where to put a key that is not there yet."""
+        return f"{self.place(key_file)}, in {'your keys folder' if self.is_given else 'a folder given with --keys'}"
 
     def _read(self, name: str) -> bytes | None:
         path = self._prefix + game_path(name)

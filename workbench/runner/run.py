@@ -36,9 +36,9 @@ def run(
     tell: Callable[[str], None] = print,
 ) -> Finished:
     run_folder.check_destination(out, dataset)
-    data = Data(dataset)
+    described = describe(Data(dataset))  # this opens the archives, so no kernel has to decrypt an index
     outcomes = _outcomes(jobs, Store(), force, workers, tell)
-    results = _results(jobs, outcomes, describe(data), faults)
+    results = _results(jobs, outcomes, described, faults)
     executed = {f"executed/{name}{ending}": text for name in outcomes for ending, text in _executed(outcomes[name])}
     digest = json_digest([results["digest"], executed])
     if run_folder.holds_run(out, digest):

@@ -22,7 +22,7 @@ _SALT = b"SYNTHETIC"
 class ToyKey:
     """A 2048-bit RSA key of many small primes: quick to encrypt with, and no secret at all."""
 
-    exponent = 65537
+    exponent = 2**31 - 1  # the games' have about as many bits
 
     def __init__(self, seed: str) -> None:
         rng = random.Random(seed)
@@ -94,12 +94,13 @@ def write_archive(
 ) -> None:
     """One index and body. Every other file has AES ranges. Without a keys folder the index is left decrypted."""
     rng = random.Random(f"{game} {name}")
-    body = bytearray(b"BDF4".ljust(16, b"\0"))
+    body = bytearray()
     entries = []
     for number, (path, content) in enumerate(files):
         padded = bytearray(content + bytes(-len(content) % 16))
         cipher = b"" if number % 2 else _encrypt_ranges(padded, rng.randbytes(16))
-        entries.append((_hash(game, path), len(padded), len(content), len(body), cipher))
+        size = 0 if content.startswith(b"DCX\0") and number % 3 else len(content)  # the games state few sizes
+        entries.append((_hash(game, path), len(padded), size, len(body), cipher))
         body += padded
     index = _index(game, entries)
     if keys_folder:
