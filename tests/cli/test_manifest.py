@@ -89,4 +89,4 @@ def test_doctor_finds_steam_and_counts_what_is_missing(workspace, command, monke
     lines = [" ".join(line.split()) for line in printed.splitlines()]
     assert status == 0
     assert lines[0].startswith("Steam has Elden Ring") and "map layouts 1 found" in lines
-    assert any(line.startswith("Sekiro: draw-parameter files") and "claims" in line for line in lines)
+    assert any(". Sekiro's folder, for " in line for line in lines)

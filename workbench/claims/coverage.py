@@ -79,7 +79,7 @@ class Evidence:
             if population.missing:
                 gaps.append(f"this folder has {found:,} of {population.listed:,} {what}")
             elif not population.complete:
-                gaps.append(f"nothing says that these {found:,} {what} are all: {NEEDS['names'].remedy}")
+                gaps.append(f"nothing says that these {found:,} {what} are all: {population.remedy}".rstrip(": "))
         return list(dict.fromkeys(gaps))
 
     def extent(self, named: Mapping[str, int]) -> Extent:

@@ -59,6 +59,7 @@ class Population:
     hearsay: bool = False  # the answer rests on a path list's word for files that are not here
     doubt: str = "loose files, which may have been edited"  # as for a read
     place: Place = Place()
+    remedy: str = ""  # how the user gets an authority, where there is none
 
     @property
     def complete(self) -> bool:

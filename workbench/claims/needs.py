@@ -1,4 +1,4 @@
-"""The kinds of input that a claim can need, and how a user gets each."""
+"""The kinds of input that a claim can need, and the form of the advice on getting one."""
 
 from dataclasses import dataclass
 
@@ -10,27 +10,35 @@ from workbench.base.patterns import matcher
 class Need:
     title: str
     patterns: tuple[str, ...] = ()  # the game paths of this kind
-    remedy: str = "give the game's folder, with --keys if its archives are encrypted"
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """One thing for the user to supply. It depends on what was given, and holds no path."""
+
+    what: str
+    how: str
+    option: str = ""  # the option that the command gains, or whose value it replaces
+
+
+EXPORT = "capture one, and export it with `export-frame` into the folder for --frames"
 
 
 NEEDS = {
     "layouts": Need("map layouts", ("/map/mapstudio/*",)),
     "draw-parameters": Need("draw-parameter files", ("/param/drawparam/*",)),
     "scripts": Need("event scripts", ("/event/*",)),
-    "params": Need(
-        "params", ("/regulation.bin", "/param/*.parambnd*"), "give the game's folder, and its keys with --keys"
-    ),
+    "params": Need("params", ("/regulation.bin", "/param/*.parambnd*")),
     "packages": Need("environment packages", ("/map/*_envmap_*", "/map/*.ivinfobnd*")),
     "collision": Need("terrain collision", ("/map/*.hkxb*", "/map/*.heights.npz")),
     "models": Need("models", ("/map/*.mapbnd*", "/asset/*.geombnd*", "/obj/*.objbnd*")),
     "materials": Need("materials", ("/material/*", "/mtd/*")),
     "shaders": Need("shader bundles", ("/shader*/*",)),
-    "executable": Need(
-        "executable", tuple(game.executable for game in TRAITS.values()), "give the folder that holds it"
-    ),
-    "names": Need("list of files", (), "give the packed install, or path lists with --keys"),
-    "frames": Need("recorded frames", (), "export a capture with `export-frame` and give it with --frames"),
-    "instructions": Need("a reading of shader instructions", (), "the workbench does not read them"),
+    "executable": Need("executable", tuple(game.executable for game in TRAITS.values())),
+    "names": Need("list of files"),
+    "frames": Need("recorded frames"),
+    "paramdefs": Need("param definitions"),
+    "instructions": Need("a reading of shader instructions"),
 }
 
 

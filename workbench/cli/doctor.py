@@ -12,9 +12,12 @@ from workbench.cli.options import add_data_options, given_folders
 from workbench.errors import WorkbenchError
 
 if TYPE_CHECKING:
+    from workbench.claims.declared import Declared
+    from workbench.reports.advice import Step
     from workbench.study.datasets import Data
 
 MAX_FAULTS_SHOWN = 5
+COUNTED = ("layouts", "draw-parameters", "scripts", "packages")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,8 +26,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from workbench.game.steam import find_installs
-    from workbench.reports.results import unlocks
-    from workbench.reports.terminal import columns, unlock_lines
+    from workbench.reports.terminal import columns, step_lines
     from workbench.runner.jobs import runnable
     from workbench.runner.selection import select_data
     from workbench.study.datasets import Data, DataSet
@@ -38,7 +40,7 @@ def run(options: Namespace) -> int:
             print("Steam has neither game here. Name a folder with --elden-ring or --sekiro.")
         given = replace(given, games={install.game: str(install.folder) for install in reversed(installs)})
     has_data = options.data or given.games or given.frames
-    data = Data(select_data(options.data, given) if has_data else DataSet("nothing"))
+    data = Data(select_data(options.data, given) if has_data else DataSet("nothing", options=given.options))
 
     states: dict[tuple[str, str], str] = {}
     for name, game in data.games.items():
@@ -55,10 +57,36 @@ def run(options: Namespace) -> int:
     print(f"\n{ready} of {len(claims)} checks have every kind of input that they need.")
     if at_risk := sum(set(needs.values()) - {"ready"} == {"unreadable"} for needs in needed):
         print(f"{at_risk} more need a kind of which some files cannot be read.")
-    lacking = [[need for need in needs if needs[need] == "missing"] for needs in needed]
-    if waiting := unlocks([(claim.game, needs) for claim, needs in zip(claims, lacking, strict=True)]):
-        print("These would unlock more:", *unlock_lines(waiting), sep="\n")
+    for line in [] if data.synthetic else step_lines(_steps(data, claims, states)):
+        print(line)
     return 0
+
+
+def _steps(data: Data, claims: list[Declared], states: dict[tuple[str, str], str]) -> list[Step]:
+    """Only a run can tell which figures count files, so any figure on files that nothing lists may wait for a list."""
+    from workbench.reports.advice import Waiting, steps
+
+    unlisted = {key for key, state in states.items() if state != "missing" and _is_unlisted(data, *key)}
+    remedies, waiting = data.remedies(), []
+    for game in {game for game, _ in unlisted}:
+        remedies[game]["names"]["how"] += ". Only the claims that count these files need them"
+    for claim in claims:
+        lacking = [need for need in claim.needs if states.get((claim.game, need), "missing") == "missing"]
+        counts = claim.figures and "frames" not in claim.needs and unlisted & {(claim.game, n) for n in claim.needs}
+        if "instructions" not in lacking:
+            waiting.append(Waiting(claim.id, claim.game, lacking + ["names"] * bool(counts)))
+    return steps(waiting, remedies, data.dataset.options)
+
+
+def _is_unlisted(data: Data, name: str, need: str) -> bool:
+    from workbench.game import inputs
+
+    game = data.games[name]
+    patterns = inputs.patterns_of(game, need) if need in COUNTED else ()
+    try:
+        return not all(game.catalogue.census(pattern).authority for pattern in patterns)
+    except WorkbenchError:
+        return False  # its own line says what is damaged
 
 
 def _state(data: Data, name: str, need: str) -> tuple[Literal["ready", "unreadable", "missing"], list[str]]:
@@ -71,6 +99,8 @@ def _state(data: Data, name: str, need: str) -> tuple[Literal["ready", "unreadab
     try:
         if need == "frames":
             return "ready", [f"{len(data.frames.of(name)):,} found"]
+        if need == "paramdefs":
+            return "ready", ["given"]
         listed = {path for pattern in inputs.patterns_of(game, need) for path in game.answer("listed", pattern)}
         if need == "names":
             game.listed("/map/mapstudio/*")

@@ -25,7 +25,7 @@ def run(options: Namespace) -> int:
     jobs, dataset, faults = chosen_jobs(options)
     out = options.out or Path("runs", dataset.name)
     finished = run_jobs(jobs, dataset, out, faults=faults, force=options.force, workers=options.workers, tell=_progress)
-    print(f"\n{summary(finished.results)}\n")
+    print(f"\n{summary(finished.results, dataset.options)}\n")
     if finished.earlier:
         print(f"The earlier run is now in {finished.earlier}")
     print(f"Report: {(out / 'report.html').resolve()}")

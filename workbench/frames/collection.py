@@ -14,7 +14,7 @@ from workbench.base.games import GAMES
 from workbench.claims import evidence
 from workbench.claims.evidence import remembered
 from workbench.claims.facts import Fact, Lookup, Origin, Read, Refusal
-from workbench.claims.needs import NEEDS
+from workbench.claims.needs import EXPORT
 from workbench.errors import FormatError, MissingInput, UsageError
 from workbench.frames.folder import MANIFEST, FrameFolder, frames_place
 from workbench.frames.frame import Frame
@@ -47,7 +47,7 @@ class Frames(Sequence[Frame]):
         with evidence.recording() as facts:
             frames = self._of(game)
         if not frames:
-            raise MissingInput(f"no frame of {GAMES[game]} was given: {NEEDS['frames'].remedy}", "frames")
+            raise MissingInput(f"no frame of {GAMES[game]} was given: {EXPORT}", "frames")
         return self._select(frames, facts)
 
     def with_program(self, *programs: str) -> Frames:
@@ -60,7 +60,7 @@ class Frames(Sequence[Frame]):
             passed = self.each(test)
             frames = [frame for frame in self if passed.get(frame.name)]
         if not frames:
-            raise MissingInput(f"no frame {what}: {NEEDS['frames'].remedy}", "frames")
+            raise MissingInput(f"no frame {what}: {EXPORT}", "frames")
         return self._select(frames, facts)
 
     def each(self, measure: Callable[[Frame], T]) -> dict[str, T]:
@@ -77,7 +77,7 @@ class Frames(Sequence[Frame]):
                 damage.append(error)
                 _refuse(frame.game, frame.name, error)
         if not results:
-            raise [*damage, *lacks, MissingInput(f"no frame was given: {NEEDS['frames'].remedy}", "frames")][0]
+            raise [*damage, *lacks, MissingInput(f"no frame was given: {EXPORT}", "frames")][0]
         return results
 
     def table(self, measure: Callable[[Frame], Any]) -> pd.DataFrame:
@@ -137,7 +137,7 @@ class Frames(Sequence[Frame]):
             return frames[key]
         if found := [frame for frame in frames if frame.name == key]:
             return found[0]
-        raise MissingInput(f"there is no frame named {key}: {NEEDS['frames'].remedy}", "frames")
+        raise MissingInput(f"there is no frame named {key}: {EXPORT}", "frames")
 
     def _ipython_key_completions_(self) -> list[str]:
         return [frame.name for frame in (self._selection[0] if self._selection else self._all())]

@@ -32,7 +32,7 @@ def require(game: Game, need: str) -> None:
     if not game.sources:
         raise MissingInput(f"no {game.title} folder was given: pass --{game.name} DIR", need)
     if not any(game.present(pattern) for pattern in patterns_of(game, need)):
-        raise MissingInput(f"{game.title}'s {kind.title} cannot be found: {kind.remedy}", need)
+        raise MissingInput(f"{game.title}'s {kind.title} cannot be found: {game.remedy(need).how}", need)
     if need == "params":
         game.param_names()
 

@@ -11,10 +11,11 @@ from typing import TypeVar
 from workbench.base.games import titles, traits
 from workbench.claims import evidence
 from workbench.claims.facts import Fact, Lookup, Origin, Place, Population, Question, Read, Refusal
-from workbench.claims.needs import NEEDS, need_of
+from workbench.claims.needs import Remedy, need_of
 from workbench.errors import FormatError, MissingInput, UnsupportedFormat, WorkbenchError, naming
 from workbench.formats import dcx, regulation
 from workbench.formats.executable import product_version
+from workbench.game import remedies
 from workbench.game.catalogue import Catalogue
 from workbench.game.keys import Paramdex, homes
 from workbench.game.progress import with_progress
@@ -120,7 +121,7 @@ class Install:
         authority, reason = self._ask("authority", pattern)
         if not authority:
             why = f" ({reason})" if reason else ""
-            raise MissingInput(f"nothing lists {self.title}'s files{why}: {NEEDS['names'].remedy}", "names")
+            raise MissingInput(f"nothing lists {self.title}'s files{why}: {self._names_advice(pattern)}", "names")
         evidence.record(self._census_fact(pattern, names_only=True))
         return self._ask("listed", pattern)
 
@@ -128,6 +129,25 @@ class Install:
         """The user's Paramdex files that define a param type, by name."""
         self._ask("definitions", type_name)
         return self._definitions(type_name)
+
+    def remedy(self, need: str) -> Remedy:
+        """What would bring more of a kind of input, given what was supplied. Asking is not evidence."""
+        catalogue = self.catalogue
+        if need == "paramdefs":
+            if self._paramdex:
+                return Remedy("Param definitions", "your Paramdex folder lacks some; bring it up to date")
+            return Remedy(
+                "Param definitions", "give a copy of the Paramdex project as `paramdefs=` or --paramdefs", "paramdefs"
+            )
+        try:
+            if need == "params" and catalogue.source_of(REGULATION):
+                self._plain_regulation(self._fetch(REGULATION)[0])
+        except MissingInput as error:
+            option = "" if catalogue.keys.is_given else "keys"
+            return Remedy(f"The key of {self.title}'s regulation.bin", str(error), option)
+        except FormatError as error:
+            return Remedy(f"{self.title}'s regulation.bin", str(error))
+        return remedies.for_files(catalogue, need)
 
     def answer(self, question: str, subject: str) -> list[str]:
         """The lines that answer a `Lookup`, with nothing recorded."""
@@ -195,16 +215,18 @@ class Install:
             return False
 
     def _decrypted(self, path: str, data: bytes) -> bytes:
-        if path != REGULATION or not regulation.is_encrypted(data):
-            return data
-        keys = self.catalogue.keys
         try:
-            if plain := regulation.decrypt(data, keys.regulation_key()):
-                return plain
-            reason = f"the key in {keys.place('regulation.txt')} does not fit, or the file is damaged"
+            return self._plain_regulation(data) if path == REGULATION else data
         except MissingInput as error:
-            reason = str(error)
-        raise MissingInput(f"{self.title}'s regulation.bin is encrypted: {reason}", "params")
+            raise MissingInput(f"{self.title}'s regulation.bin is encrypted: {error}", "params") from None
+
+    def _plain_regulation(self, data: bytes) -> bytes:
+        keys = self.catalogue.keys
+        if not regulation.is_encrypted(data):
+            return data
+        if plain := regulation.decrypt(data, keys.regulation_key()):
+            return plain
+        raise MissingInput(f"the key in {keys.place('regulation.txt')} does not fit, or the file is damaged")
 
     def _read_ahead(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | FormatError]]:
         """Small files are decoded in runs, since taking turns with the Kraken process file by file slows both sides."""
@@ -247,7 +269,12 @@ class Install:
         doubt = self._doubt(archived=census.authority == "archive index")
         doubt = doubt or "archives of which some entries have no known name" * census.is_probed
         about = census.authority, missing, census.scope, names_only, listed, hearsay, doubt, self.place
-        return Population(self.name, pattern, len(found), *about)
+        return Population(
+            self.name, pattern, len(found), *about, "" if census.authority else self._names_advice(pattern)
+        )
+
+    def _names_advice(self, pattern: str) -> str:
+        return remedies.for_names(self.catalogue, pattern).how
 
     def _ask(self, question: Question, subject: str) -> list[str]:
         try:
@@ -273,7 +300,8 @@ class Install:
         return names
 
     def _lookup(self, question: Question, subject: str, lines: list[str]) -> Lookup:
-        origin, need = self.origin, {"listed": "names", "has": need_of(subject), "present": need_of(subject)}
+        origin, need = self.origin, {"listed": "names", "definitions": "paramdefs"}
+        need |= dict.fromkeys(("has", "present"), need_of(subject))
         if origin == "real" and question in ("has", "present"):
             overlays = (overlay for overlay in self.catalogue.overlays if any(map(overlay.has, lines)))
             origin = next((overlay.origin for overlay in overlays), origin)
@@ -324,13 +352,11 @@ class Install:
             return MissingInput(str(problem), need) if isinstance(problem, MissingInput) else FormatError(str(problem))
         if self.catalogue.is_indexed(path):
             if is_pattern(path) and not self.catalogue.census(path).authority:
-                return MissingInput(
-                    f"no {path} was found in {self.title}'s archives: give path lists with --keys", need
-                )
+                how = self._names_advice(path)
+                return MissingInput(f"no {path} was found in {self.title}'s archives: {how}", "names")
             stale = "; the unpacked copy is stale" if loose.matching(path) else ""
             return MissingInput(f"{self.title}'s archives have no {path}{stale}", need)
-        remedy = f": {NEEDS[need].remedy}" if need else ""
-        return MissingInput(f"the {self.title} folder has no {path}{remedy}", need)
+        return MissingInput(f"the {self.title} folder has no {path}: {self.remedy(need).how}", need)
 
 
 def digest_of(names: Sequence[str]) -> str:

@@ -149,14 +149,14 @@ class Keys:
 
     def regulation_key(self) -> bytes:
         if (text := self._read("Key/regulation.txt")) is None:
-            raise KeyWanted(f"put its key in {self.place_for('regulation.txt')}")
+            raise KeyWanted(f"put its key in {self.place_for('regulation.txt')}, as 64 hexadecimal digits")
         digits = re.sub(r"0x|[\s,]", "", text.decode("utf-8-sig", "replace").lower())
         if not re.fullmatch(r"[0-9a-f]{64}", digits):
             raise MissingInput(f"{self.place('regulation.txt')} should hold 64 hexadecimal digits")
         return bytes.fromhex(digits)
 
     def place(self, key_file: str) -> str:
-        return f"{traits(self._game).keys_folder}/Key/{key_file}"
+        return f"{traits(self._game).keys_folder}/Key/{key_file}".rstrip("/")
 
     def place_for(self, key_file: str) -> str:
         """Where to put a key that is not there yet."""

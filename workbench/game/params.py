@@ -83,9 +83,9 @@ class Params(Install):
                     layouts.append(read_paramdef(data, self.regulation_version()))
         if not layouts:
             raise MissingInput(
-                f"nothing describes the rows of {name} ({rows.type_name}): give a Paramdex folder as `paramdefs=`, "
+                f"nothing describes the rows of {name} ({rows.type_name}): {self.remedy('paramdefs').how}, "
                 "or read their bytes with `param_rows`",
-                "params",
+                "paramdefs",
             )
         for layout in layouts:
             if _fits(layout, rows):

@@ -100,7 +100,7 @@ def candidates(game: Game, *names: str) -> Candidates:
     chosen = names or (None,)
     values = pd.concat([timelines.select(game.gparams(name), model.GROUP, model.FIELDS, None) for name in chosen])
     if values.empty:
-        reason = f"no light set is stored in {' or '.join(names) or 'these draw parameters'}: give the game's folder"
+        reason = f"no light set is stored in {' or '.join(names) or 'these draw parameters'}"
         raise MissingInput(reason, "draw-parameters")
     files = pd.concat([game.gparam_files(name) for name in chosen])
     blended = model.SEEN_BLENDED if traits(game.name).interpolate_flags else model.FIELDS[4:]

@@ -7,8 +7,9 @@ from typing import Any
 from workbench.base.games import GAMES
 from workbench.claims.judge import VERDICTS, Result
 from workbench.claims.marks import mark_text
-from workbench.claims.plain import shown
+from workbench.claims.plain import counted, shown
 from workbench.reports import results
+from workbench.reports.advice import Step
 from workbench.reports.pages import agreement_of, coverage_of, fit_of, source_of
 from workbench.reports.results import Run
 
@@ -48,13 +49,18 @@ def markdown_report(run: Run) -> str:
     if apart := results.apart(run):
         blocks += ["## Where the page only agrees with itself", bullets(claim["id"] for claim in apart)]
     if unlocks := results.run_unlocks(run):
-        waiting = [(entry["what"], entry["claims"], entry["how"]) for entry in unlocks]
-        blocks += ["## What to supply next", table(["Input", "Claims waiting", "How to get it"], waiting)]
+        blocks += ["## What to supply next", *(_step(number, step) for number, step in enumerate(unlocks, 1))]
     for analysis in run["analyses"]:
         blocks += [f"## {text(analysis['title'])}", text(analysis["summary"])]
         blocks.append(f"[Executed notebook]({analysis['notebook']})")
         blocks += [block for claim in run["claims"] if claim["analysis"] == analysis["name"] for block in _claim(claim)]
     return document([*blocks, "## Versions", text(run["versions"])])
+
+
+def _step(number: int, step: Step) -> str:
+    first = f"{number}. **{text(step['what'])}**, for {counted(step['claims'], 'claim')}: {text(step['how'])}."
+    indent = " " * len(f"{number}. ")
+    return f"{first} In {text(step['where'])}.\n\n{indent}`{step['command']}`"
 
 
 def _finding(claim: Result) -> str:

@@ -1,14 +1,14 @@
 """The sums and warnings that every report opens with."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from workbench.base.games import GAMES
 from workbench.claims.judge import VERDICTS, Result
 from workbench.claims.marks import is_marked
-from workbench.claims.needs import NEEDS
 from workbench.claims.plain import counted, first_few, sentences
+from workbench.reports import advice
 
 FORMAT = 1
 Run = dict[str, Any]
@@ -104,29 +104,21 @@ def is_synthetic(run: Run) -> bool:
     return bool(run["data"].get("synthetic")) and not any(claim["confidence"] for claim in run["claims"])
 
 
-def unlocks(lacking: Iterable[tuple[str, Iterable[str]]]) -> list[dict[str, Any]]:
-    """From each claim's game and missing inputs, what to supply first: `claims` wait for it, `alone` for it alone."""
-    waiting, alone = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
-    for game, needs in lacking:
-        keys = [(game, need) for need in needs if need in NEEDS]
-        if (game, "instructions") not in keys:  # nothing that a user supplies would unlock those
-            waiting.update(keys)
-            alone.update(keys if len(keys) == 1 else [])
-    return [
-        {
-            "what": f"{GAMES[game]}: {NEEDS[need].title}",
-            "how": NEEDS[need].remedy,
-            "command": "",
-            "claims": n,
-            "alone": alone[game, need],
-        }
-        for (game, need), n in waiting.most_common()
-    ]
+def run_unlocks(run: Run, given: Sequence[advice.Option] = ()) -> list[advice.Step]:
+    """Without the options as `given`, commands have placeholders. Nothing can be added to the demo."""
+    data = run["data"]
+    if not data.get("remedies"):
+        return []
+    waiting = (advice.Waiting(claim["id"], claim["game"], _lacking(claim)) for claim in run["claims"])
+    return advice.steps(waiting, data["remedies"], given or [(name, "") for name in data["options"]])
 
 
-def run_unlocks(run: Run) -> list[dict[str, Any]]:
-    """Nothing can be added to the demo, so it asks for nothing."""
-    return [] if run["data"]["synthetic"] else unlocks((claim["game"], claim["missing"]) for claim in run["claims"])
+def _lacking(claim: Result) -> list[str]:
+    if claim["verdict"] == "undecided" and "nothing says that these" in claim["reason"].lower():
+        return ["names"]
+    if claim["verdict"] != "not-run" or claim["origin"] == "synthetic" or "instructions" in claim["missing"]:
+        return []
+    return claim["missing"] or [""]
 
 
 def warnings_of(run: Run) -> list[str]:

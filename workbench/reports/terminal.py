@@ -8,6 +8,7 @@ from workbench.claims.judge import Result
 from workbench.claims.marks import mark_text
 from workbench.claims.plain import counted, shown
 from workbench.reports import results
+from workbench.reports.advice import Option, Step
 from workbench.reports.results import Run
 
 MAX_HEADLINES = 20
@@ -20,12 +21,15 @@ def columns(rows: Iterable[Sequence[Any]]) -> list[str]:
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
-def unlock_lines(unlocks: Iterable[dict[str, Any]]) -> list[str]:
-    rows = [(u["what"], f"{counted(u['claims'], 'claim')}, {u['alone']} for it alone", u["how"]) for u in unlocks]
-    return [f"  {line}" for line in columns(rows)]
+def step_lines(steps: Iterable[Step]) -> list[str]:
+    lines = []
+    for number, step in enumerate(steps, 1):
+        lines.append(f"{number}. {step['what']}, for {counted(step['claims'], 'claim')}: {step['how']}.")
+        lines += [f"   In {step['where']}.", f"   {step['command']}"]
+    return ["", "What to supply next:", *lines] if lines else []
 
 
-def summary(run: Run) -> str:
+def summary(run: Run, given: Sequence[Option] = ()) -> str:
     counts = ", ".join(f"{count} {verdict}" for verdict, count in results.tally(run["claims"]).items() if count)
     apart = results.apart(run)
     counts += f", and {len(apart)} where the page only agrees with itself" * bool(apart)
@@ -41,9 +45,7 @@ def summary(run: Run) -> str:
             lines.append(f"... and {len(first) - MAX_HEADLINES} more in the report")
     for claim in results.errata(run)[:MAX_HEADLINES]:
         lines += _entry("erratum", claim, textwrap.shorten(claim["erratum"], WIDTH))
-    if unlocks := results.run_unlocks(run):
-        lines += ["", "Inputs that would unlock the most claims:", *unlock_lines(unlocks[:4])]
-    return "\n".join(lines)
+    return "\n".join(lines + step_lines(results.run_unlocks(run, given)))
 
 
 def _entry(label: str, claim: Result, text: str) -> list[str]:

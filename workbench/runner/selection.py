@@ -33,6 +33,12 @@ class Given:
     keys: str | None = None
     paramdefs: str | None = None
 
+    @property
+    def options(self) -> list[tuple[str, str]]:
+        mods = [(f"{game}-mod", folder) for game, folders in self.overlays.items() for folder in folders]
+        others = [*(("frames", folder) for folder in self.frames), ("keys", self.keys), ("paramdefs", self.paramdefs)]
+        return [*self.games.items(), *mods, *((name, value) for name, value in others if value)]
+
 
 def select_data(name: str | None = None, given: Given | None = None) -> DataSet:
     """The demo is used only when nothing else is named, so synthetic data never fills a gap in real data."""
@@ -43,7 +49,8 @@ def select_data(name: str | None = None, given: Given | None = None) -> DataSet:
         raise UsageError("keys, mods and param definitions go with a game: add --elden-ring, --sekiro or --data")
     else:
         manifest = load_manifest("demo" if name is None else name)
-    dataset = _with_given(_planned(manifest, given), given)
+    options = [("data", name), *given.options] if name else given.options
+    dataset = replace(_with_given(_planned(manifest, given), given), options=options)
     return _compared(dataset, manifest) if manifest.demo is None else dataset
 
 
@@ -83,6 +90,8 @@ def describe(data: Data) -> dict[str, Any]:
         "games": games,
         "frames": frames,
         "changed": dataset.changes,
+        "options": [] if data.synthetic else [name for name, _ in dataset.options],
+        "remedies": {} if data.synthetic else data.remedies(),
     }
 
 

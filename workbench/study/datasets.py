@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from workbench.base.games import GAMES
 from workbench.claims import evidence
+from workbench.claims.needs import NEEDS, Remedy
 from workbench.errors import FormatError, MissingInput
 from workbench.game import Game, inputs, open_game
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 
 Opened = TypeVar("Opened", bound="Game | Frames")
 VARIABLE = "SOULS_WORKBENCH_DATA"  # how the runner and `lab` point kernels at the data
+_SEVERAL_CAPTURES = "The claims are about several places and hours, so one will not do: see docs/captures.md"
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,10 @@ class DataSet:
     keys: str | None = None
     paramdefs: str | None = None
     changed: dict[str, str] = field(default_factory=dict)  # inputs that differ from the manifest's record, and how
+    options: list[tuple[str, str]] = field(default_factory=list, compare=False)  # how a command named it, for advice
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), sort_keys=True)
+        return json.dumps(asdict(replace(self, options=[])), sort_keys=True)
 
     @classmethod
     def from_json(cls, text: str) -> DataSet:
@@ -91,6 +94,8 @@ class Data:
         try:
             if need == "frames":
                 self.frames.of(game)
+            elif need == "paramdefs":
+                return "" if self.dataset.paramdefs else f"no param definitions were given: {files.remedy(need).how}"
             elif need == "names":
                 files.listed("/map/mapstudio/*")
             else:
@@ -100,6 +105,25 @@ class Data:
         except FormatError:
             pass  # damaged is not absent: the check that reads it will say so
         return ""
+
+    def remedies(self) -> dict[str, dict[str, dict[str, str]]]:
+        """By game and kind of input, what would bring more of it. The kind "" is any other file."""
+        with evidence.recording(pass_on=False):
+            return {game: {need: asdict(self._remedy(game, need)) for need in ("", *NEEDS)} for game in GAMES}
+
+    def _remedy(self, game: str, need: str) -> Remedy:
+        title = GAMES[game]
+        if need == "frames" and not self.lacks(game, need):
+            how = "each claim's reason names the scene or the export that it lacks; add those to your frames"
+            return Remedy(f"More captures of {title}", how)
+        if need == "frames":
+            where = "into your folder of frames" if self.dataset.frames else "and give their folder with --frames"
+            how = f"export them with `export-frame` {where}. {_SEVERAL_CAPTURES}"
+            return Remedy(f"Captures of {title}", how, "" if self.dataset.frames else "frames")
+        try:
+            return self.games[game].remedy(need)
+        except FormatError as error:
+            return Remedy(f"A readable folder of {title}", str(error))
 
     def _open(self, name: str) -> Game:
         given, dataset = self.dataset.games.get(name), self.dataset
