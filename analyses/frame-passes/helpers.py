@@ -58,7 +58,7 @@ def landmarks(frame: Frame) -> pd.Series:
     Fog and sky come in the frame's own order. Other events of a pass may lie elsewhere: a fill, a
     depth prepass, a cube's blend or a local light's shadow is not held to the order.
     """
-    found = {key: running(frame, *PASSES[key].programs.split()[:1]) for key in PASSES}
+    found = {key: running(frame, PASSES[key].landmark) for key in PASSES}
     found[SHADOWS] = in_pass(frame, SHADOWS).index.tolist() if running(frame, CASCADES) else []
     found |= {
         GBUFFER: in_pass(frame, GBUFFER).index.tolist(),

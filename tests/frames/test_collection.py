@@ -37,7 +37,7 @@ def test_an_empty_selection_is_a_missing_input(root):
     for select, words in [
         (lambda: open_frames().of("sekiro"), "no frame of Sekiro was given"),
         (lambda: open_frames().constant("ratio"), "no frame was given"),
-        (lambda: open_frames(root).with_program("Rain"), "no frame runs Rain"),
+        (lambda: open_frames(root).with_program("Rain"), "no frame has a program like Rain"),
     ]:
         with pytest.raises(MissingInput, match=words) as caught:
             select()

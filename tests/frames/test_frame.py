@@ -32,7 +32,7 @@ def test_brackets_are_plain_in_a_pattern(frame):
     assert list(frame.find("region[Box]").event) == frame.ids("*[Box]") == [4, 5]
     assert frame.find("RegionB").empty
     assert frame.ids("Region?Box?") == [4, 5]
-    with pytest.raises(MissingInput, match="frame gate does not run Fog"):
+    with pytest.raises(MissingInput, match="frame gate has no program like Fog"):
         frame.first("Fog")
 
 

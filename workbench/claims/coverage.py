@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from workbench.base.games import GAMES
 from workbench.base.patterns import matcher
-from workbench.claims.facts import Assumption, Fact, Lookup, Origin, Population, Read, Refusal
+from workbench.claims.facts import Assumption, Fact, Lookup, Origin, Override, Population, Read, Refusal
 from workbench.claims.needs import NEEDS, need_of
 
 MAX_NAMES_SHOWN = 10
@@ -25,6 +25,7 @@ class Evidence:
         self.populations = [fact for fact in facts if isinstance(fact, Population)]
         self.refusals = [fact for fact in facts if isinstance(fact, Refusal)]
         self.assumptions = [fact.text for fact in facts if isinstance(fact, Assumption)]
+        self.overrides = [fact for fact in facts if isinstance(fact, Override)]
         self._synthetic_set = synthetic_set
 
     @property

@@ -85,4 +85,13 @@ class Assumption:
     place: Place = Place()
 
 
-Fact = Read | Lookup | Population | Refusal | Assumption
+@dataclass(frozen=True)
+class Override:
+    """A frame was asked for a role, and took the user's names for it."""
+
+    role: str
+    names: str
+    place: Place = Place()
+
+
+Fact = Read | Lookup | Population | Refusal | Assumption | Override

@@ -27,12 +27,14 @@ def marks_of(claim: Declared, evidence: Evidence, setting: Setting, *, page_only
     sets = evidence.data_sets
     others = sets - {setting.data} if setting.data or len(sets) > 1 else set()
     named = " and ".join(sorted(f"the data set {name}" if name else "a folder that it opens" for name in others))
+    roles = sorted(f"{fact.names} as {fact.role}" for fact in evidence.overrides)
     texts = {
         "page-only": page_only and "the page against itself: no file or frame was read",
         "ours": not claim.page and OURS,
         "mod": evidence.origin == "modded" and ", ".join(["modded files", *layers]),
         "changed": evidence.changed and f"differs from its manifest: {first_few(evidence.changed)}",
         "data": named and f"read from {named}",
+        "role": roles and f"with roles overridden: {first_few(roles)}",
         "parameter": setting.parameters
         and "ran with " + ", ".join(f"{k}={v!r}" for k, v in setting.parameters.items()),
         "edited": "an edited analysis" if setting.edited else not setting.packaged and "the author's own analysis",

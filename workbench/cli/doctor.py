@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from workbench.base.games import GAMES
 from workbench.claims.needs import NEEDS
+from workbench.cli.doctor_roles import role_lines
 from workbench.cli.options import add_data_options, given_folders
 from workbench.errors import WorkbenchError
 
@@ -50,6 +51,9 @@ def run(options: Namespace) -> int:
         shown = {need: lines for need, (state, lines) in found.items() if state != "missing" or game.sources}
         rows = [(NEEDS[need].title * (not n), line) for need, lines in shown.items() for n, line in enumerate(lines)]
         print(*(f"  {line}" for line in columns(rows) + game.notices()), sep="\n", end="\n" * bool(rows))
+
+    for line in role_lines(data.frames):
+        print(line)
 
     claims = [claim for analysis in runnable()[0] for claim in analysis.claims if claim.checkable == "yes"]
     needed = [{need: states.get((claim.game, need), "missing") for need in claim.needs} for claim in claims]

@@ -2,6 +2,7 @@
 
 import os
 from argparse import ArgumentParser, Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from workbench.base.locations import refuse_game_folder, workspace
@@ -27,7 +28,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     from workbench.runner.selection import record
-    from workbench.study.manifests import FOLDER, check_replaceable, save_manifest
+    from workbench.study.manifests import FOLDER, check_replaceable, roles_in, save_manifest
 
     name = options.name.lower()
     if not NAME.fullmatch(name.replace(".", "-")) or name.endswith(".local"):
@@ -39,7 +40,7 @@ def run(options: Namespace) -> int:
     dataset = chosen_data(options)
     refuse_game_folder(path, dataset.game_folders)
     manifest = record(dataset, name, options.description, _vouched(options.complete, list(dataset.games)))
-    shared, *local = save_manifest(manifest, path)
+    shared, *local = save_manifest(replace(manifest, roles=roles_in(path) | manifest.roles), path)
     hashes = sum(len(game["hashes"]) for game in manifest.games.values())
     print(f"Wrote {shared}, with the hashes of {hashes:,} files and {len(manifest.frame_hashes):,} frames.")
     for file in local:

@@ -5,11 +5,15 @@ import importlib
 import pkgutil
 from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from workbench.base.games import GAMES
 from workbench.base.locations import cache_folder, move, scratch_folder
 from workbench.game.keys import SYNTHETIC_MARK
 from workbench.study.datasets import DataSet, GameFolder
+
+if TYPE_CHECKING:
+    from workbench.demo.world import World
 
 HERE = Path(__file__).parent
 NOTICE = "Made by souls-workbench from a seed. Nothing here comes from a game.\n"
@@ -40,14 +44,26 @@ def write_demo(
     folder: Path, broken: Collection[str] = (), parts: Sequence[str] = (), style: str = "plain"
 ) -> dict[str, set[str]]:
     """Write both games, their path lists and the frames. Returns the parts that can break each claim."""
+    world = grow(broken, parts, style)
+    write_world(world, folder)
+    return world.breakable
+
+
+def grow(broken: Collection[str] = (), parts: Sequence[str] = (), style: str = "plain") -> "World":
+    """A world with these parts planted, or all."""
     from workbench.demo.world import World
-    from workbench.demo.writers.archive import by_archive, write_path_lists
-    from workbench.demo.writers.dcx import compress
 
     world = World(broken, style)
     parts = parts or sorted(module.name for module in pkgutil.iter_modules([str(HERE / "parts")]))
     for part in sorted(parts, key=lambda part: not part.endswith("_programs")):  # first, since frames hold programs
         world.planted(importlib.import_module(f"workbench.demo.parts.{part}").plant)
+    return world
+
+
+def write_world(world: "World", folder: Path) -> None:
+    from workbench.demo.writers.archive import by_archive, write_path_lists
+    from workbench.demo.writers.dcx import compress
+
     for (game, path), document in world.files.items():
         content = document if isinstance(document, bytes) else document.to_bytes()
         _write(folder / game / path.lstrip("/"), compress(content) if path.endswith(".dcx") else content)
@@ -58,7 +74,6 @@ def write_demo(
     (folder / "frames").mkdir(exist_ok=True)
     for name, sketch in world.frames.items():
         sketch.write(folder / "frames" / name)
-    return world.breakable
 
 
 def _write(path: Path, content: bytes) -> None:

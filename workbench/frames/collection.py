@@ -18,7 +18,9 @@ from workbench.claims.needs import EXPORT
 from workbench.errors import FormatError, MissingInput, UsageError
 from workbench.frames.folder import MANIFEST, FrameFolder, frames_place
 from workbench.frames.frame import Frame
+from workbench.frames.misses import Absent, instead, nearest, or_override
 from workbench.frames.recording import Namer
+from workbench.frames.roles import Overrides
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,8 +35,8 @@ class Frames(Sequence[Frame]):
     A selection is never empty: it raises MissingInput instead. A damaged frame is left out with a warning.
     """
 
-    def __init__(self, folders: Sequence[Path], namer: Namer | None = None) -> None:
-        self._folders, self._namer = tuple(folders), namer
+    def __init__(self, folders: Sequence[Path], namer: Namer | None = None, roles: Overrides | None = None) -> None:
+        self._folders, self._namer, self._overrides = tuple(folders), namer, roles
         self.place = frames_place(self._folders)
         self._selection: tuple[list[Frame], evidence.Facts] | None = None
 
@@ -52,19 +54,45 @@ class Frames(Sequence[Frame]):
 
     def with_program(self, *programs: str) -> Frames:
         """The frames that run all of these programs."""
-        return self.where(lambda frame: all(map(frame.has, programs)), f"runs {' and '.join(programs)}")
+        with evidence.recording() as facts:
+            runs = self.each(lambda frame: all(map(frame.has, programs)))
+            frames = [frame for frame in self if runs.get(frame.name)]
+        if not frames:
+            self.require(*programs)
+            raise MissingInput(f"no frame runs all of {', '.join(programs)}: capture a scene that does", "frames")
+        return self._select(frames, facts)
+
+    def require(self, *programs: str) -> None:
+        """Raise MissingInput, with the near names, unless each of these programs is known to run in some frame.
+
+        A check calls this last, so that a counterexample among the programs that did run still refutes its claim.
+        """
+        if misses := [miss for miss in map(self._miss, programs) if miss]:
+            raise Absent("; and ".join(misses))
+
+    def _miss(self, program: str) -> str:
+        if any(self.each(lambda frame: frame.known(program)).values()):
+            return ""
+        wanted = dict.fromkeys(name for names in self.each(lambda f: f.spellings(program)).values() for name in names)
+        near = nearest(wanted, [name for names in self.each(lambda f: f.near(program)).values() for name in names])
+        miss = f"no frame has a program like {' or '.join(wanted)}{instead(near, 'there is')}"
+        return f"{miss}: capture a scene that runs it{or_override(program)}"
 
     def where(self, test: Callable[[Frame], Any], what: str = "passes the test") -> Frames:
         """The frames that pass a test. `what` finishes the sentence "no frame ..."."""
         with evidence.recording() as facts:
-            passed = self.each(test)
+            passed, lacks = self._each(test)
             frames = [frame for frame in self if passed.get(frame.name)]
         if not frames:
-            raise MissingInput(f"no frame {what}: {EXPORT}", "frames")
+            near = [lack for lack in lacks if isinstance(lack, Absent) and lack.near]
+            raise MissingInput(f"no frame {what}: {near[0] if near else EXPORT}", "frames")
         return self._select(frames, facts)
 
     def each(self, measure: Callable[[Frame], T]) -> dict[str, T]:
         """A function's result by frame name, for the frames that recorded what it needs. Raises if none did."""
+        return self._each(measure)[0]
+
+    def _each(self, measure: Callable[[Frame], T]) -> tuple[dict[str, T], list[MissingInput]]:
         results: dict[str, T] = {}
         damage: list[FormatError] = []
         lacks: list[MissingInput] = []
@@ -77,8 +105,10 @@ class Frames(Sequence[Frame]):
                 damage.append(error)
                 _refuse(frame.game, frame.name, error)
         if not results:
+            # The frame that came closest has the most useful reason.
+            lacks.sort(key=lambda lack: (1 if lack.near else 2) if isinstance(lack, Absent) else 0)
             raise [*damage, *lacks, MissingInput(f"no frame was given: {EXPORT}", "frames")][0]
-        return results
+        return results, lacks
 
     def table(self, measure: Callable[[Frame], Any]) -> pd.DataFrame:
         """Like `each`, as one table with a `frame` column. The function gives a table, or one row as a dict."""
@@ -154,13 +184,13 @@ class Frames(Sequence[Frame]):
         return self._selection[0]
 
     def _select(self, frames: list[Frame], facts: evidence.Facts) -> Frames:
-        selected = Frames(self._folders, self._namer)
+        selected = Frames(self._folders, self._namer, self._overrides)
         selected._selection = frames, facts
         return selected
 
     @remembered
     def _all(self) -> list[Frame]:
-        return [Frame(path, name, self._namer) for name, path in _discover(self._folders).items()]
+        return [Frame(path, name, self._namer, self._overrides) for name, path in _discover(self._folders).items()]
 
     @remembered
     def _of(self, game: str) -> list[Frame]:

@@ -5,9 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput, UsageError, naming
 from workbench.frames import schema
 from workbench.frames.folder import without_cycle_search
+from workbench.frames.misses import Absent, instead, nearest, or_override
 from workbench.frames.recording import is_bound, place
 from workbench.frames.schema import Record
 from workbench.frames.views import OTHER, TEXT, WHOLE, Tables
@@ -59,7 +61,7 @@ class Constants(Tables):
                 for leaf, value in held
             ]
         if not rows:
-            raise self._undeclared(block or "constants", str(program or "any program"))
+            raise self._no_block(block, program)
         where = {"event": WHOLE, "program": TEXT, "stage": TEXT, "block": TEXT, "slot": WHOLE}
         return self._table(rows, {**where, "name": TEXT, "offset": WHOLE, "value": OTHER})
 
@@ -72,7 +74,7 @@ class Constants(Tables):
             for leaf in leaves
         )
         if not found:
-            raise self._undeclared(block or "constants", str(program or "any program"))
+            raise self._no_block(block, program)
         columns: schema.Shape = {
             **{"program": TEXT, "stage": TEXT, "block": TEXT, "slot": WHOLE, "block_size": WHOLE},
             **{"name": TEXT, "offset": WHOLE, "type": TEXT, "shape": OTHER, "strides": OTHER},
@@ -113,7 +115,7 @@ class Constants(Tables):
                     picks.append(distinct.setdefault((digest, found[1]), len(distinct)))
                     break
         if not keys:
-            raise self._undeclared(name, whose)
+            raise self._undeclared(name, whose, self._constant_names(events))
         ends = {leaf: leaf.end for leaf in {leaf for _, leaf in distinct}}
         if len(kinds := {(leaf.dtype, leaf.shape) for leaf in ends}) > 1:
             raise UsageError(f"{name} differs between programs, {sorted(kinds)}: name a program, a block or an index")
@@ -133,7 +135,8 @@ class Constants(Tables):
         from workbench.formats.constant_layout import locate
 
         blocks = (self._reflection(program) or {}).get("blocks", ())
-        found = [(block, leaf) for block in blocks if (leaf := locate(block, name))]
+        by_name = ([(b, leaf) for b in blocks if (leaf := locate(b, one))] for one in self.spellings(name))
+        found = next(filter(None, by_name), [])
         if len(found) > 1:
             raise UsageError(f"{name} is in {found[0][0]['name']} and in {found[1][0]['name']}: write BLOCK.{name}")
         return (place(found[0][0]), found[0][1]) if found else None
@@ -152,9 +155,25 @@ class Constants(Tables):
                 return None
         raise self._unrecorded(f"the constants of event {event}, where {what} is")
 
-    def _undeclared(self, name: str, whose: str) -> MissingInput:
-        return MissingInput(
-            f"frame {self.name} has no {name} bound for {whose}: capture a scene that uses it, "
-            "and export its programs with their bytecode or reflection",
-            "frames",
-        )
+    def _constant_names(self, events: list[Record]) -> set[str]:
+        """The last part of the name of each constant that these events' programs declare."""
+        programs = {key for event in events for key in event.get("programs", {}).values()}
+        return {name for key in programs for name in self._declared_names(key)}
+
+    @remembered
+    def _declared_names(self, program: str) -> set[str]:
+        from workbench.formats.constant_layout import leaves
+
+        blocks = (self._reflection(program) or {}).get("blocks", ())
+        return {leaf.path.rpartition(".")[2] for block in blocks for leaf in leaves(block["fields"])}
+
+    def _no_block(self, block: str | None, program: str | int | None) -> Absent:
+        names = {declared["name"] for _, _, declared, _ in self._blocks(program, None)}
+        return self._undeclared(block or "constants", str(program or "any program"), names)
+
+    def _undeclared(self, name: str, whose: str, declared: set[str]) -> Absent:
+        wanted = self.spellings(name)
+        near = nearest(wanted, declared.difference(wanted))
+        remedy = "capture a scene that uses it, and export its programs with their bytecode or reflection"
+        miss = f"frame {self.name} has no {' or '.join(wanted)} bound for {whose}{instead(near)}"
+        return Absent(f"{miss}: {remedy}{or_override(name)}", near=near)

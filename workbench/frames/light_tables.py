@@ -5,7 +5,7 @@ import numpy as np
 from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput
 from workbench.frames import Frame
-from workbench.frames.passes import SUN
+from workbench.frames.roles import SUN
 from workbench.models import light_sets as model
 
 BLOCK = "cbLight"

@@ -3,55 +3,66 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from workbench.claims import evidence
 from workbench.claims.evidence import remembered
-from workbench.errors import MissingInput
-from workbench.frames import Frame, Frames
+from workbench.frames import Frame, Frames, roles
+from workbench.frames.roles import CASCADES, MASK, ORGANISER, POINT_LIGHT, REFLECTIONS, SUN, TILED
 
 
 class Pass(NamedTuple):
     title: str
-    programs: str = ""  # patterns; the first is the pass's landmark, which says where in the frame it runs
+    landmark: str = ""  # the program that says where in the frame the pass runs
+    others: tuple[str, ...] = ()  # its other roles, and the families of programs that no check asks for
 
 
 PASSES = {
-    1: Pass("Shadow casters", "GXRend_CopyShadowMapDepth*"),
+    1: Pass("Shadow casters", roles.SHADOW_COPY),
     2: Pass("G-buffer"),
-    3: Pass("Depth reductions", "*DepthScale2x2OutputDepth* *DownSampleDepth16CS*"),
-    4: Pass("Ambient occlusion", "*ScreenSpaceAO2_*"),
-    5: Pass("Sun shadow mask", "GXRend_CompositeShadowMask* GXScreenSpaceCascadedShadow* GXViewSpaceShadowVolume*"),
-    6: Pass("Screen-space reflections", "GXSsrTexDownScale* GXSsr*"),
-    7: Pass("Environment-map regions", "GXEnvMapRegion[* GXEnvMapRegion*"),
-    8: Pass("Sun", "GXLightAcc_DDirLight* GXLightDeferredAO*"),
-    9: Pass("Point and spot lights", "GXRend_TileBasedLighting* GXLightOrganize* GXLightAcc_D*"),
-    10: Pass("Light composite", "GXLightComposite* GXLightCmbAlbedo* GXSssBlur* OutputColor*"),
-    11: Pass("Volumetric fog", "GXVolumetricFog_SceneComposite* GXVolumetricFog* GXFogVolume*"),
-    12: Pass("Sky and forward surfaces"),
-    13: Pass("Effects", "*SampleBilateralDepthBlurTwo* GXFfx*"),
-    14: Pass(
-        "Motion and anti-aliasing",
-        "*TempAA* *MotionBlurWriteCMBVelocity* *StencilAndMotionVectorPreprocess* *SharpenFilter*",
+    3: Pass("Depth reductions", roles.DEPTH_HALVING, (roles.DEPTH_TILES,)),
+    4: Pass(
+        "Ambient occlusion",
+        roles.OCCLUSION,
+        (roles.OCCLUSION_START, roles.OCCLUSION_HISTORY, "*ScreenSpaceAO2_*", "CopyExternalAOTexture*"),
     ),
-    15: Pass("Glow", "*EmissiveToGlow* *Sample13Weight* *GlowCompositeSingle*"),
-    16: Pass("Exposure", "ToneMap_ColorToLuminance* ToneMap_*Luminance* ToneMap_DownSample2x2*"),
-    17: Pass("Tone curve and grading", "ToneMap_WriteReinhard* ToneMap_*2Dto3DLUT*"),
-    18: Pass("Bloom", "ToneMap_BrightPass* ToneMap_Bloom*"),
-    19: Pass("Tone map", "ToneMap_TabledToneMapLUT* ToneMap_PostOETF*"),
-    20: Pass("Interface", "GXSimple_BlendUI*"),
+    5: Pass("Sun shadow mask", MASK, (CASCADES, roles.SHADOW_VOLUME)),
+    6: Pass(
+        "Screen-space reflections",
+        REFLECTIONS,
+        (roles.REFLECTION_DEPTH, roles.REFLECTION_RAYS, roles.REFLECTION_BLUR, "GXSsr*"),
+    ),
+    7: Pass("Environment-map regions", roles.REGION, (roles.CUBE_BLEND, "GXEnvMapRegion*")),
+    8: Pass("Sun", SUN, (roles.AMBIENT, roles.AMBIENT_WITH_REFLECTIONS)),
+    9: Pass("Point and spot lights", TILED, (ORGANISER, POINT_LIGHT, "GXLightAcc_D*")),
+    10: Pass("Light composite", roles.LIGHT_COMPOSITE, (roles.ALBEDO, roles.SKIN_BLUR, roles.FILL)),
+    11: Pass(
+        "Volumetric fog",
+        roles.FOG_COMPOSITE,
+        (
+            roles.FOG_SHADOW,
+            roles.FOG_FILTER,
+            roles.FOG_SCATTERING,
+            roles.FOG_SOLVE,
+            roles.FOG_VOLUMES,
+            "GXVolumetricFog*",
+        ),
+    ),
+    12: Pass("Sky and forward surfaces"),
+    13: Pass("Effects", roles.PARTICLES, (roles.EFFECTS,)),
+    14: Pass("Motion and anti-aliasing", roles.ANTI_ALIASING, (roles.VELOCITY, roles.MOTION_MASK, roles.SHARPEN)),
+    15: Pass("Glow", roles.GLOW_START, (roles.GLOW_HALVING, roles.GLOW_CLIMB)),
+    16: Pass("Exposure", roles.METER_START, (roles.METER_HALVING, roles.METER_SCALE, roles.METER_ADAPT)),
+    17: Pass("Tone curve and grading", roles.TONE_CURVE, (roles.LOOK_UP,)),
+    18: Pass("Bloom", roles.BRIGHT_PASS, (roles.GLARE, "ToneMap_Bloom*")),
+    19: Pass("Tone map", roles.TONE_MAP, (roles.ENCODING,)),
+    20: Pass("Interface", roles.INTERFACE),
 }
 SHADOWS, GBUFFER, COMPOSITE, FOG, FORWARD, EFFECTS, MOTION, TONE_MAP, INTERFACE = 1, 2, 10, 11, 12, 13, 14, 19, 20
 GBUFFER_TARGETS = 4  # the fewest colour targets that a draw into the G-buffer binds
 
-# The page names one variant of the sun's and the cascades' programs. The scene and the shadow quality choose others.
-SUN, SHADOWED_SUN = "GXLightAcc_DDirLight*", "GXLightAcc_DDirLightShadowed*"
-CASCADES, MASK = "GXScreenSpaceCascadedShadow*", "GXRend_CompositeShadowMask*"
-AMBIENT, REFLECTIONS = "GXLightDeferredAOWithSsr*", "GXSsrTexDownScale*"
-ORGANISER, TILED, POINT_LIGHT = "GXLightOrganize*", "GXRend_TileBasedLighting*", "GXLightAcc_DPointLightShadowed1*"
+SHADOWED_SUN, AMBIENT = "GXLightAcc_DDirLightShadowed*", roles.AMBIENT_WITH_REFLECTIONS
 
 # The page's names for formats, by the start of DXGI's. A 16-bit depth map is one resource under three names.
 _FORMATS = {
@@ -82,9 +93,10 @@ def chosen(frames: Frames, names: Sequence[str]) -> Frame:
 def _is_whole(frame: Frame) -> bool:
     if frame.manifest.filtered:
         return False
-    composites = running(frame, "GXLightComposite*")
-    if not composites or not running(frame, "ToneMap_TabledToneMapLUT*"):
-        return False
+    for landmark in (roles.LIGHT_COMPOSITE, roles.TONE_MAP):
+        if not running(frame, landmark):
+            raise frame.absent(landmark, "capture a whole scene, and give the game's folder to name its programs")
+    composites = running(frame, roles.LIGHT_COMPOSITE)
     surfaces = pass_events(frame).query("opaque").index
     second_scene = ((surfaces > composites[0]) & (surfaces < composites[-1])).any()  # such as a menu's preview
     return len(surfaces) > 0 and not second_scene and not frame.graph.empty
@@ -93,12 +105,7 @@ def _is_whole(frame: Frame) -> bool:
 def running(frame: Frame, *programs: str) -> list[int]:
     """The events known to run any of these programs. None found proves no absence: ask `frame.has` for that."""
     _ = frame.events  # this is the evidence; only an absence would depend on more
-    found: set[int] = set()
-    with evidence.recording(pass_on=False):
-        for program in programs:
-            with suppress(MissingInput):
-                found.update(frame.ids(program))
-    return sorted(found)
+    return sorted({event for program in programs for event in frame.known(program)})
 
 
 def require(frames: Frames, *programs: str) -> None:
@@ -106,8 +113,7 @@ def require(frames: Frames, *programs: str) -> None:
 
     A check calls this last, so that a counterexample among the programs that did run still refutes its claim.
     """
-    if absent := [name.strip("*") for name in programs if not any(running(frame, name) for frame in frames)]:
-        raise MissingInput(f"no frame runs {' or '.join(absent)}: capture a scene that does", "frames")
+    frames.require(*programs)
 
 
 @remembered
@@ -120,8 +126,8 @@ def pass_events(frame: Frame) -> pd.DataFrame:
     """
     events = frame.events.query("kind in ('draw', 'dispatch')")
     number = pd.Series(0, events.index)
-    for key, (_, programs) in reversed(PASSES.items()):
-        number[events.index.isin(running(frame, *programs.split()))] = key
+    for key, (_, landmark, others) in reversed(PASSES.items()):
+        number[events.index.isin(running(frame, landmark, *others))] = key
     by_name, position = number > 0, events["event"]
     scene = ~by_name & (events["kind"] == "draw")
     targets = events["targets"].map(len, na_action="ignore")
@@ -131,7 +137,7 @@ def pass_events(frame: Frame) -> pd.DataFrame:
     on_scene_depth = depth.isin(depth[opaque].value_counts().index[:1])
     full_screen = events["count"].isin([3, 4])
     lit, moved, mapped = (position[number == key] for key in (COMPOSITE, MOTION, TONE_MAP))
-    lit = lit[lit.isin(running(frame, "GXLightComposite*"))]
+    lit = lit[lit.isin(running(frame, roles.LIGHT_COMPOSITE))]
     number[scene & (position > mapped.max())] = INTERFACE
     number[scene & on_scene_depth & position.between(lit.min(), pd.concat([moved, mapped]).min())] = FORWARD
     depth_only = scene & (targets == 0) & depth.notna() & ~full_screen

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from workbench.base.patterns import matcher
 from workbench.claims import evidence
 from workbench.claims.evidence import remembered
-from workbench.claims.facts import Population, Refusal
+from workbench.claims.facts import Override, Population, Refusal
 from workbench.errors import FormatError, MissingInput, UsageError, naming
 from workbench.frames import schema
 from workbench.frames.folder import FrameFolder, Manifest
+from workbench.frames.misses import Absent, instead, nearest, or_override
+from workbench.frames.roles import ROLES, Overrides
 from workbench.frames.schema import Record
 
 # Given a game, the name (or names) of each of its programs by the SHA-256 of the bytecode. May raise MissingInput.
@@ -27,11 +29,14 @@ class Naming(NamedTuple):
 
 
 class Recording:
-    """In a program pattern `*` stands for any run of characters and `?` for one; case is ignored."""
+    """In a program pattern `*` stands for any run of characters and `?` for one; case is ignored.
 
-    def __init__(self, folder: Path, name: str, namer: Namer | None = None) -> None:
+    `|` parts alternatives. For the pattern of a role (docs/roles.md), a manifest may give other names.
+    """
+
+    def __init__(self, folder: Path, name: str, namer: Namer | None = None, roles: Overrides | None = None) -> None:
         self.name = name
-        self._folder, self._namer = FrameFolder(folder, name), namer
+        self._folder, self._namer, self._overrides = FrameFolder(folder, name), namer, roles or {}
 
     @property
     def manifest(self) -> Manifest:
@@ -49,7 +54,36 @@ class Recording:
         """The events of a program, in order. Raises MissingInput if there is none."""
         if found := self._matching(program):
             return [event["event"] for event in found]
-        raise MissingInput(f"frame {self.name} does not run {program}: capture a scene that does", "frames")
+        raise self.absent(program, "capture a scene that runs it")
+
+    def known(self, program: str) -> list[int]:
+        """The events that are known to run a program. An empty list proves no absence: `has` does."""
+        wanted = [matcher(name, any_case=True) for name in self.spellings(program)]
+        chosen = {key for key, names in self._naming().names.items() if any(w(n) for w in wanted for n in names)}
+        return [key for key, event in self._events().items() if main_program(event) in chosen]
+
+    def spellings(self, pattern: str) -> list[str]:
+        """The alternatives of a pattern, or the manifest's names if it overrides that role, which marks the result."""
+        role = ROLES.get(pattern)
+        if role and self._overrides and (names := self._overrides.get(self.game, {}).get(role.name)):
+            evidence.record(Override(role.name, " or ".join(names)))
+            return list(names)
+        return pattern.split("|")
+
+    def near(self, program: str) -> list[str]:
+        """The names of the programs that ran that are most like a pattern."""
+        return nearest(self.spellings(program), self._program_names())
+
+    @remembered
+    def _program_names(self) -> set[str]:
+        names, ran = self._naming().names, set(map(main_program, self._events().values()))
+        return {name for key in ran if key for name in names[key] if not name.startswith(UNNAMED)}
+
+    def absent(self, program: str, remedy: str, need: str = "frames") -> Absent:
+        """The error to raise for a program that was not found. It names the near ones, and then the remedy."""
+        near, wanted = self.near(program), " or ".join(self.spellings(program))
+        miss = f"frame {self.name} has no program like {wanted}{instead(near)}"
+        return Absent(f"{miss}: {remedy}{or_override(program)}", need, near)
 
     def first(self, program: str) -> int:
         return self.ids(program)[0]
@@ -65,21 +99,16 @@ class Recording:
 
     def _matching(self, program: str | None) -> list[Record]:
         """What a filtered frame did record stands, so this is no gap in the evidence. Finding nothing there raises."""
-        events = list(self._events().values())
+        events = self._events()
         if program is None:
-            return events
-        wanted = matcher(program, any_case=True)
-        names, exhaustive, coverage = self._naming()
-        chosen = {key for key, aliases in names.items() if any(map(wanted, aliases))}
-        found = [event for event in events if main_program(event) in chosen]
+            return list(events.values())
+        _, exhaustive, coverage = self._naming()
+        found = [events[key] for key in self.known(program)]
         if not found and self.manifest.filtered:
-            raise self._unrecorded(f"all events, and {program} is not among the rest", "without filters")
+            raise self.absent(program, "it did not record all events, so export the capture without filters")
         if not found and not exhaustive:
-            raise MissingInput(
-                f"frame {self.name} has unnamed programs, and {program} may be one of them: "
-                "give the game's folder, whose shader bundles name them",
-                "shaders",
-            )
+            remedy = "it has unnamed programs, so give the game's folder, whose shader bundles name them"
+            raise self.absent(program, remedy, "shaders")
         if not found:
             evidence.record_all(coverage)
         return found
@@ -234,7 +263,9 @@ class Recording:
                 return role, bound
         elif unrecorded := [role for role in roles if event not in self._bound(role)]:
             raise self._unrecorded(f"the {', '.join(unrecorded)} bindings of event {event}, where {binding} may be")
-        raise Unbound(f"event {event} of frame {self.name} has nothing bound as {binding}", "frames")
+        named = [self._binding_name(record, role, b) for role in roles for b in self._bound(role).get(event, ())]
+        near = instead(nearest([binding], set(named) - {binding}))
+        raise Unbound(f"event {event} of frame {self.name} has nothing bound as {binding}{near}", "frames")
 
     def _unrecorded(self, what: str, how: str = "with `export-frame`") -> MissingInput:
         return MissingInput(f"frame {self.name} did not record {what}: export the capture {how}", "frames")

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -18,23 +17,23 @@ from workbench.frames import Frame, Frames
 from workbench.models import sky
 
 LAG = 1.0  # metres: more than a camera moves from one frame to the next
+# A material has a program for each pass of the renderer, named by a suffix. See the wiki's page on shader bundles.
+OTHER_PASSES = "(?i)_(?:Gbuf|Dpt|Depth|Velo|FwdDpt|FwdSsr|WatDpt|Pnt|Rsm|Aof|Voxelization)"
 BLEND = ["blend_source", "blend_destination", "alpha_source", "alpha_destination"]
 
 
 def colour_draws(frame: Frame, *programs: str) -> pd.DataFrame:
-    """The rows of `frame.events` that draw colour with any of these programs: no depth-only or G-buffer variant."""
-    found = []
-    for program in programs:
-        with suppress(MissingInput):  # a draw that was recorded stands, whatever else was not
-            found.append(frame.find(program))
-    if found:
-        draws = pd.concat(found).drop_duplicates("event").sort_index()
-        draws = draws[
-            ~draws["program"].str.contains("(?i)_(?:Gbuf|Dpt|Depth)") & (draws["targets"].map(len, "ignore") != 0)
-        ]
-        if len(draws):
-            return draws
-    raise MissingInput(f"frame {frame.name} does not draw {' or '.join(programs)}: capture a view of the sky", "frames")
+    """The rows of `frame.events` that draw colour with any of these materials: no G-buffer, depth or motion pass."""
+    ran = [program for program in programs if frame.known(program)]  # a recorded draw stands, whatever else is not
+    if not ran:
+        raise frame.absent("|".join(programs) if programs[1:] else programs[0], "capture a view of the sky")
+    draws = pd.concat(map(frame.find, ran)).drop_duplicates("event").sort_index()
+    coloured = (draws["targets"].map(len, "ignore") != 0) & (draws["write_mask"].fillna(15) != 0)
+    draws = draws[coloured & ~draws["program"].str.contains(OTHER_PASSES)]
+    if draws.empty:
+        reason = f"frame {frame.name} draws no colour with {' or '.join(ran)}: capture a view of the sky"
+        raise MissingInput(reason, "frames")
+    return draws
 
 
 def each_draw(

@@ -17,6 +17,7 @@ from workbench.claims import evidence
 from workbench.claims.evidence import remembered
 from workbench.claims.facts import Population
 from workbench.errors import MissingInput
+from workbench.frames.roles import BOX_MATRIX, CUBE_BLEND, REGION
 from workbench.models.boxes import TOLERANCE, box_matrix, half_extents, match_boxes
 
 if TYPE_CHECKING:
@@ -24,9 +25,6 @@ if TYPE_CHECKING:
     from workbench.game import Game
 
 STORMVEIL = "m10_00_00_00"
-REGION = "GXEnvMapRegion[*"
-CUBE_BLEND = "GXEnvMapRegion_CopyCubeToCubeLerp*"
-BOX_MATRIX = "g_envMapWorld"
 FIRST_SLOT = 25  # a region's own textures start at t25
 FEWEST_MATCHES = 2  # a fitted translation gives any one box of the right shape a match
 CANDIDATES = ["maps", "groups", "states", "tiers", "coefficients"]

@@ -50,7 +50,7 @@ def select_data(name: str | None = None, given: Given | None = None) -> DataSet:
     else:
         manifest = load_manifest("demo" if name is None else name)
     options = [("data", name), *given.options] if name else given.options
-    dataset = replace(_with_given(_planned(manifest, given), given), options=options)
+    dataset = replace(_with_given(_planned(manifest, given), given), options=options, roles=manifest.roles)
     return _compared(dataset, manifest) if manifest.demo is None else dataset
 
 
@@ -70,7 +70,8 @@ def record(dataset: DataSet, name: str, description: str, complete: Mapping[str,
         }
         for game, given in dataset.games.items()
     }
-    return Manifest(name, description, dataset.keys, dataset.paramdefs, dataset.frames, _frame_hashes(data), games)
+    folders = dataset.keys, dataset.paramdefs, dataset.frames
+    return Manifest(name, description, *folders, _frame_hashes(data), games, roles=dataset.roles)
 
 
 def describe(data: Data) -> dict[str, Any]:

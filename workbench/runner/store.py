@@ -29,6 +29,7 @@ _CHANGES = {
     "claims": "claims.toml changed",
     "parameters": "the parameters changed",
     "manifest": "other inputs differ from the manifest",
+    "roles": "the manifest's roles changed",
     "release": "the workbench changed",
     "library": "the workbench changed",
     "versions": "Python or a library changed",
@@ -81,7 +82,8 @@ def stamp(job: Job) -> dict[str, str]:
 
 def _conditions(job: Job) -> dict[str, str]:
     """With the method, what decides the marks on its results."""
-    return stamp(job) | {"manifest": json_digest(job.dataset.changed), "release": str(job.analysis.packaged)}
+    data = {"manifest": json_digest(job.dataset.changed), "roles": json_digest(job.dataset.roles)}
+    return stamp(job) | data | {"release": str(job.analysis.packaged)}
 
 
 @functools.cache
@@ -97,7 +99,7 @@ def library_digest() -> str:
 
 
 def _file(job: Job) -> Path:
-    key = json_digest([str(job.analysis.folder), replace(job.dataset, changed={}).to_json()])
+    key = json_digest([str(job.analysis.folder), replace(job.dataset, changed={}, roles={}).to_json()])
     return cache_folder("results") / f"{job.analysis.name}-{key[:16]}.json"
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from workbench.base.games import GAMES
 from workbench.claims import evidence
@@ -39,6 +39,7 @@ class DataSet:
     paramdefs: str | None = None
     changed: dict[str, str] = field(default_factory=dict)  # inputs that differ from the manifest's record, and how
     options: list[tuple[str, str]] = field(default_factory=list, compare=False)  # how a command named it, for advice
+    roles: dict[str, Any] = field(default_factory=dict)  # as the manifest has them
 
     def to_json(self) -> str:
         return json.dumps(asdict(replace(self, options=[])), sort_keys=True)
@@ -72,7 +73,7 @@ class Data:
         from workbench.frames import open_frames
         from workbench.joins.program_names import program_namer
 
-        return self._as_ours(open_frames(self.dataset.frames, namer=program_namer(self.games)))
+        return self._as_ours(open_frames(self.dataset.frames, program_namer(self.games), self.dataset.roles))
 
     @property
     def synthetic(self) -> bool:

@@ -13,13 +13,14 @@ from workbench.base.locations import bundled, workspace, write_whole
 from workbench.claims.declared import check_table, choose
 from workbench.claims.needs import NEEDS
 from workbench.errors import UsageError
+from workbench.frames.roles import parse_overrides
 from workbench.study import tomlfile
 
 FORMAT = 1
 FOLDER = "data_manifests"
 _LOCAL_HEADER = "# Folders on this machine. Do not share this file.\n"
 _TOP = {"format": int, "description": str, "keys": str, "paramdefs": str, "frames": list}
-_TOP |= {"frame_hashes": dict, "games": dict, "demo": dict}
+_TOP |= {"frame_hashes": dict, "games": dict, "demo": dict, "roles": dict}
 _GAME = {"folder": str, "overlays": list, "complete": list, "build": dict, "hashes": dict}
 
 
@@ -33,6 +34,7 @@ class Manifest:
     frame_hashes: dict[str, str] = field(default_factory=dict)
     games: dict[str, dict[str, Any]] = field(default_factory=dict)
     demo: dict[str, Any] | None = None
+    roles: dict[str, Any] = field(default_factory=dict)
 
 
 def manifest_files() -> dict[str, Path]:
@@ -56,7 +58,7 @@ def load_manifest(name: str) -> Manifest:
             game: content["games"].get(game, {}) | local["games"].get(game, {})
             for game in content["games"] | local["games"]
         }
-        content |= local | {"games": games}
+        content |= local | {"games": games, "roles": content.get("roles", {}) | local.get("roles", {})}
     return Manifest(path.stem, **content)
 
 
@@ -67,6 +69,20 @@ def check_replaceable(path: Path, *, force: bool) -> None:
         raise UsageError(f"{local} was not written by this command: move it, or choose another name")
     for file in filter(Path.exists, () if force else (path, local)):
         raise UsageError(f"{file} exists: choose another name, or replace it with --force")
+
+
+def roles_in(path: Path) -> dict[str, Any]:
+    """The roles of a manifest that is about to be replaced. The user wrote them, so they are kept, right or wrong."""
+    roles: dict[str, Any] = {}
+    for file in filter(Path.exists, (path, _local(path))):
+        try:
+            with tomlfile.reading(file, holds_paths=True) as content:
+                check_table({"roles": content.get("roles", {})}, _TOP)
+                roles |= content.get("roles", {})
+        except UsageError as error:
+            if b"roles" in file.read_bytes():  # any other damaged manifest can be recorded again
+                raise UsageError(f"{error}. Replacing it would lose its roles: mend it first") from None
+    return roles
 
 
 def save_manifest(manifest: Manifest, path: Path) -> list[Path]:
@@ -92,7 +108,7 @@ def save_manifest(manifest: Manifest, path: Path) -> list[Path]:
         if value:
             target[key] = value
 
-    for key in ("description", "keys", "paramdefs", "frames", "frame_hashes"):
+    for key in ("description", "keys", "paramdefs", "frames", "roles", "frame_hashes"):
         place((), key, getattr(manifest, key), is_path=key in ("keys", "paramdefs", "frames"))
     for game, entry in manifest.games.items():
         for key, value in entry.items():
@@ -124,6 +140,7 @@ def _read(path: Path) -> dict[str, Any]:
         check_table(content, _TOP)
         content.pop("format", None)
         check_table(content.get("demo", {}), {"broken": list})
+        parse_overrides(content.get("roles", {}))
         for game, entry in content.setdefault("games", {}).items():
             choose("game", game, GAMES)
             check_table(entry, _GAME)

@@ -296,7 +296,7 @@ def _break_rules(world: World, frame: FrameSketch) -> None:
             splits[1] = 30.0
         (cascades,) = frame.find("GXScreenSpaceCascadedShadow*")
         cascades.bindings["cb"] = []
-        cascades.constants("b0", "cbPerScene", {"g_CascadeSelectDist": (320, splits)})
+        cascades.constants("b0", "cbPerScene", {"CascadeSelectDist": (320, splits)})
 
 
 def at_the_gate(frame: FrameSketch) -> None:
