@@ -16,6 +16,7 @@ COMMANDS = {
     "manifest": "record a data set under a name",
     "status": "say which results are stale, and why",
     "diff": "show what moved between two runs",
+    "compare": "show what changed between two builds, or what a mod changes",
     "tables": "write documentation tables from a run",
     "lab": "open JupyterLab in a workspace",
     "new": "start an analysis of your own",

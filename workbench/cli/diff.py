@@ -1,10 +1,11 @@
 """`souls-workbench diff`."""
 
+import os
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from urllib.parse import quote
 
-from workbench.base.locations import refuse_game_folder, write_whole
-from workbench.errors import UsageError
+from workbench.cli.output import add_output_options, write_output
 
 FORMATS = {".txt": "text", ".md": "markdown", ".html": "html"}
 
@@ -13,28 +14,36 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("old", metavar="OLD", type=Path, help="a run folder, or its results.json")
     parser.add_argument("new", metavar="NEW", type=Path)
     parser.add_argument("--format", choices=FORMATS.values(), help="by default text, or as the ending of --out says")
-    parser.add_argument("--out", metavar="FILE", type=Path, help="write it to a file")
-    parser.add_argument("--force", action="store_true", help="replace that file if it exists")
+    add_output_options(parser, "write it to a file")
 
 
 def run(options: Namespace) -> int:
     from workbench.reports import diff
     from workbench.reports import diff_formats as formats
     from workbench.reports.stored import read_run
+    from workbench.runner.explain import Explainer
 
     paths, out = (options.old, options.new), options.out
-    names = [(path if path.is_dir() else path.parent).resolve().name for path in paths]
-    found = diff.diff_runs(read_run(options.old), read_run(options.new), names)
+    old, new = map(read_run, paths)
+    folders = [(path if path.is_dir() else path.parent).resolve() for path in paths]
+    reports = [_address(folder / "report.html", (out.parent if out else Path()).resolve()) for folder in folders]
+    found = diff.diff_runs(old, new, [folder.name for folder in folders], reports, Explainer(old, new).explain)
     writers = {"text": formats.as_text, "markdown": formats.as_markdown, "html": formats.as_html}
     content = writers[options.format or FORMATS.get(out.suffix.lower() if out else "", "text")](found)
     if out is None:
         print(content, end="")
-    elif out.is_dir():
-        raise UsageError(f"{out} is a folder: name a file")
-    elif out.exists() and not options.force and out.read_bytes() != content.encode():
-        raise UsageError(f"{out} exists: choose another name, or replace it with --force")
     else:
-        refuse_game_folder(out.parent)
-        write_whole(out, content)
+        write_output(options, content)
         print(f"{found.summary} Wrote {out}")
     return int(bool(found.moves))
+
+
+def _address(report: Path, start: Path) -> str:
+    """A relative link, or "" if it would spell out a whole path or the user's name."""
+    shared = next((folder for folder in report.parents if start.is_relative_to(folder)), None)
+    if not report.is_file() or shared is None or shared == shared.parent:
+        return ""
+    home = Path.home().resolve()
+    if report.is_relative_to(home) and not shared.is_relative_to(home):
+        return ""
+    return quote(os.fsencode(Path(os.path.relpath(report, start)).as_posix()))

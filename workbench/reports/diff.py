@@ -1,15 +1,16 @@
 """What moved between two runs, and whether the game, the coverage or the method moved it."""
 
-import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
+from urllib.parse import quote
 
 from workbench.claims.judge import Result
 from workbench.claims.marks import mark_text
 from workbench.claims.needs import NEEDS
 from workbench.claims.plain import brief, counted, shown
+from workbench.reports.diff_tables import table_changes
 from workbench.reports.results import SYNTHETIC, Run, mark_lines
 from workbench.reports.stored import is_member
 
@@ -22,6 +23,7 @@ KINDS = {
 }
 MAX_VALUE = 90
 _SOFTWARE = ("library", "versions")
+Explain = Callable[[list[str]], list[str]]  # from the names of inputs that changed to `Move.edits`
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,10 @@ class Move:
     causes: list[str] = field(default_factory=list)
     files: dict[str, list[str]] = field(default_factory=dict)  # under a heading such as "2 files changed"
     marks: str = ""
+    statement: str = ""
+    rows: list[str] = field(default_factory=list)  # the rows of its tables that changed
+    edits: list[str] = field(default_factory=list)  # what changed inside its files: a summary, then the largest edits
+    links: dict[str, str] = field(default_factory=dict)  # its card in the "old" and the "new" run's report
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,7 @@ class Diff:
     warnings: list[str]
     moves: list[Move]
     unchanged: int
+    left_out: list[str]  # the analyses that only one run has
 
     @property
     def sections(self) -> list[tuple[str, str, list[Move]]]:
@@ -58,24 +65,37 @@ class Diff:
         )
 
 
-def diff_runs(old: Run, new: Run, names: Sequence[str] = ("old", "new")) -> Diff:
+def diff_runs(
+    old: Run,
+    new: Run,
+    names: Sequence[str] = ("old", "new"),
+    reports: Sequence[str] = ("", ""),
+    explain: Explain = lambda inputs: [],
+) -> Diff:
+    """`reports` has the address of each run's report, or "" for none."""
     before, after = ({(claim["id"], claim["game"]): claim for claim in run["claims"]} for run in (old, new))
     digests = [{analysis["name"]: analysis["digests"] for analysis in run["analyses"]} for run in (old, new)]
     methods = {
         name: [part for part, digest in digests[0][name].items() if digests[1][name].get(part) != digest]
         for name in digests[0].keys() & digests[1].keys()
     }
+    claims = {key: claim for key, claim in (before | after).items() if claim["analysis"] in methods}
     moves = []
-    for key, claim in (before | after).items():
+    for key, claim in claims.items():
         if key not in before or key not in after:
-            kind = "method" if claim["analysis"] in methods else "coverage"
-            moves.append(Move(*key, kind, [f"only in the {'old' if key in before else 'new'} run"]))
-        elif moved := _moved(before[key], after[key]):
+            move = Move(*key, "method", [f"only in the {'old' if key in before else 'new'} run"])
+        else:
+            tables, rows = table_changes(before[key]["tables"], after[key]["tables"])
+            if not (moved := _moved(before[key], after[key]) + tables):
+                continue
             inputs = old["input_sets"][before[key]["inputs"]], new["input_sets"][after[key]["inputs"]]
-            moves.append(_explained(before[key], after[key], moved, *inputs, methods.get(claim["analysis"], [])))
-    moves = [
-        replace(move, marks=_marks(before.get((move.id, move.game)), after.get((move.id, move.game)))) for move in moves
-    ]
+            move = _explained(before[key], after[key], moved, *inputs, methods[claim["analysis"]])
+            changed = [name for name, digest in inputs[0].items() if inputs[1].get(name, digest) != digest]
+            move = replace(move, rows=rows, edits=explain(changed) if move.kind != "coverage" else [])
+        sides = zip(("old", "new"), (before, after), reports, strict=True)
+        links = {side: f"{report}#{quote(':'.join(key), ':')}" for side, own, report in sides if report and key in own}
+        marks = _marks(before.get(key), after.get(key))
+        moves.append(replace(move, marks=marks, statement=claim["statement"], links=links))
     warnings = []
     if any(claim["origin"] == "synthetic" for claim in (*before.values(), *after.values())):
         warnings.append(SYNTHETIC)
@@ -84,7 +104,12 @@ def diff_runs(old: Run, new: Run, names: Sequence[str] = ("old", "new")) -> Diff
     for side, run in (("old", old), ("new", new)):
         warnings += [f"In the {side} run: {line}" for line in mark_lines(run)]
     title = " to ".join(_label(name, run) for name, run in zip(names, (old, new), strict=True))
-    return Diff(f"From {title}", warnings, moves, len(before | after) - len(moves))
+    left_out = [
+        f"Not compared, since only the {side} run has {'it' if len(alone) == 1 else 'them'}: {', '.join(alone)}."
+        for side, own in zip(("old", "new"), digests, strict=True)
+        if (alone := [name for name in own if name not in methods])
+    ]
+    return Diff(f"From {title}", warnings, moves, len(claims) - len(moves), left_out)
 
 
 def _marks(old: Result | None, new: Result | None) -> str:
@@ -107,13 +132,7 @@ def _moved(old: Result, new: Result) -> list[str]:
             names.remove("confidence")
         if {old["verdict"], new["verdict"]} & {"not-run", "error"}:  # what one run never measured has not moved
             names = [name for name in names if before.get(name) is not None and after.get(name) is not None]
-    moved = [line for name in names for line in _changes(name, before.get(name), after.get(name))]
-    rows = _table_rows(old), _table_rows(new)
-    for name in rows[0]:
-        if rows[1].get(name, rows[0][name]) != rows[0][name]:
-            gone, come = (rows[0][name] - rows[1][name]).total(), (rows[1][name] - rows[0][name]).total()
-            moved.append(f"table {name}: {counted(gone, 'row')} out, {come:,} in")
-    return moved
+    return [line for name in names for line in _changes(name, before.get(name), after.get(name))]
 
 
 def _outcome(claim: Result) -> dict[str, Any]:
@@ -147,13 +166,6 @@ def _changes(name: str, old: Any, new: Any) -> Iterator[str]:
         yield f"{name}: {'; '.join(parts) or 'in another order'}"
     else:
         yield f"{name}: {brief(old)} -> {brief(new)}"
-
-
-def _table_rows(claim: Result) -> dict[str, Counter[str]]:
-    rows: dict[str, Counter[str]] = {}
-    for table in claim["tables"]:
-        rows.setdefault(table["name"], Counter()).update(map(json.dumps, table["rows"]))
-    return rows
 
 
 def _explained(

@@ -12,14 +12,8 @@ _KEYS = (["file", "group", "field", "value_id", "time"], ["map", "name"], ["id"]
 _DERIVED = {"value": ["x", "y", "z", "w", "field_index"]}  # draw parameters show each value twice
 
 
-def compare(old: pd.DataFrame, new: pd.DataFrame, key: str | Sequence[str] | None = None) -> pd.DataFrame:
-    """What differs between two builds' `gparams()`, `env_boxes()`, `collisions()`, `parts()` or `param(name)`.
-
-    The result has the key's columns, then `change`, `column`, `old` and `new`. `change` is "changed" for one cell,
-    "added" or "removed" for a row, and "only in old" or "only in new" for a whole file or map that has rows on one side
-    only. That is often a difference in coverage and not in the game. A column that one side lacks is marked likewise.
-    Give `key` for any other table.
-    """
+def compare_tables(old: pd.DataFrame, new: pd.DataFrame, key: str | Sequence[str] | None = None) -> pd.DataFrame:
+    """Every cell and row that differs, however little. `workbench.compare` describes the result."""
     old, new, key = _flat(old), _flat(new), [key] if isinstance(key, str) else key
     shared = [column for column in old.columns if column in new.columns]
     key = list(key or next((known for known in _KEYS if set(known) <= set(shared)), ()))
