@@ -6,6 +6,7 @@ from pathlib import Path
 from unittest import mock
 
 import pytest
+from workspaces import write_layout
 
 from workbench.runner.selection import select_data
 
@@ -16,6 +17,8 @@ DOCS = Path(__file__).parents[2] / "docs"
 def test_the_page_can_be_followed(page, workspace, command):
     demo, printed = select_data("demo"), ""
     folders = {"GAME": demo.games["elden-ring"].folder, "KEYS": demo.keys}
+    folders |= {"GAME-PATCHED": select_data("demo-patched").games["elden-ring"].folder, "MOD": workspace / "mod"}
+    write_layout(folders["MOD"])
     for language, block in re.findall(r"(?ms)^```(\w+)\n(.*?)^```", (DOCS / page).read_text(encoding="utf-8")):
         if language == "python":
             exec(block, {})

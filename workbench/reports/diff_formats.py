@@ -51,7 +51,8 @@ def _markdown_row(move: Move) -> list[str]:
 
 def _in_full(move: Move, *, with_edits: bool) -> list[str]:
     lines = [*move.moved, *(f"  {row}" for row in _first(move.rows)), *(f"why: {line}" for line in _why(move))]
-    lines += [f"in the files: {line}" for line in move.edits[:1]]
+    above = ", as above" * bool(move.edits[1:] and not with_edits)
+    lines += [f"in the files: {line}{above}" for line in move.edits[:1]]
     lines += [f"  {line}" for line in move.edits[1 : SHOWN + 1] if with_edits]
     return [f"  {move.id} ({move.game}){_marked(move)}", *(f"      {line}" for line in lines)]
 
