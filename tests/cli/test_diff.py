@@ -106,7 +106,13 @@ def test_a_new_claim_is_a_change_of_method_and_an_analysis_that_one_run_lacks_ha
         )
 
 
-def test_a_moved_verdict_is_explained_only_by_the_very_files_that_were_read(workspace, command):
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    """Other tests' runs would lead to copies of the same layouts."""
+    monkeypatch.setenv("SOULS_WORKBENCH_CACHE", str(tmp_path / "cache"))
+
+
+def test_a_moved_verdict_is_explained_only_by_the_very_files_that_were_read(workspace, command, empty_cache):
     write_analysis(workspace, "mine", {"upright": ""}, UPRIGHT)
     for name, rolls in (("a", (0, 0)), ("b", (0, 5))):
         write_layout(workspace / f"game {name}", rolls=rolls)
@@ -125,7 +131,7 @@ def test_a_moved_verdict_is_explained_only_by_the_very_files_that_were_read(work
     assert "rotation_z" not in printed and "1 file that the new run read cannot be found here" in printed
 
 
-def test_a_run_from_another_machine_is_explained_by_the_manifest_of_its_name(workspace, command):
+def test_a_run_from_another_machine_is_explained_by_the_manifest_of_its_name(workspace, command, empty_cache):
     for name, rolls in (("old", (0, 0)), ("new", (0, 5))):
         digest = hashlib.sha256(write_layout(workspace / f"{name} game", rolls=rolls).read_bytes()).hexdigest()
         command("manifest", name, "--elden-ring", f"{name} game")
