@@ -10,9 +10,8 @@ import pandas as pd
 
 from workbench.base.games import traits
 from workbench.claims.evidence import remembered
-from workbench.frames import Frame, Frames, Unbound
+from workbench.frames import Frame, Frames, Unbound, roles
 from workbench.frames.passes import (
-    CASCADES,
     EFFECTS,
     FOG,
     FORWARD,
@@ -28,25 +27,25 @@ from workbench.frames.passes import (
     short_format,
     view_size,
 )
+from workbench.frames.sky_draws import OTHER_PASSES
 from workbench.plots.style import BLUE, GREY, ORANGE, canvas
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-PARTICLES = "*SampleBilateralDepthBlurTwo*"
-
 
 def sky_draws(frame: Frame) -> list[int]:
     """The forward draws of Sekiro's dome or Elden Ring's cloud shell."""
-    events = pass_events(frame).loc[running(frame, traits(frame.game).sky_material)]
+    materials = roles.DOME, roles.SHELL, traits(frame.game).sky_material
+    events = pass_events(frame).loc[running(frame, *materials)]
     coloured = events["in_view"] & (events["targets"].map(len) > 0) & ~events["opaque"]
-    return events.index[coloured & ~events.index.isin(running(frame, "*_Gbuf*"))].tolist()
+    return events.index[coloured & ~events.program.str.contains(OTHER_PASSES)].tolist()
 
 
 def particle_step(frame: Frame) -> list[int]:
     """The draw, if any, that adds the half-size particles. Other passes may use its program too."""
-    lit = running(frame, "GXLightComposite*")[0]
-    uses = [event for event in running(frame, PARTICLES) if event > lit]
+    lit = running(frame, roles.LIGHT_COMPOSITE)[0]
+    uses = [event for event in running(frame, roles.PARTICLES) if event > lit]
     motion = in_pass(frame, MOTION).index.min()
     return [event for event in uses if event < motion][-1:] or uses[:1]
 
@@ -59,7 +58,9 @@ def landmarks(frame: Frame) -> pd.Series:
     depth prepass, a cube's blend or a local light's shadow is not held to the order.
     """
     found = {key: running(frame, PASSES[key].landmark) for key in PASSES}
-    found[SHADOWS] = in_pass(frame, SHADOWS).index.tolist() if running(frame, CASCADES) else []
+    found[SHADOWS] = (
+        in_pass(frame, SHADOWS).index.tolist() if running(frame, roles.CASCADES) else []
+    )
     found |= {
         GBUFFER: in_pass(frame, GBUFFER).index.tolist(),
         FORWARD: sky_draws(frame),
@@ -74,7 +75,7 @@ def landmarks(frame: Frame) -> pd.Series:
 def first_uses(frame: Frame, programs: Sequence[str]) -> pd.Series:
     """The first event of each program that runs."""
     found = {
-        name: particle_step(frame) if name == PARTICLES else running(frame, name)
+        name: particle_step(frame) if name == roles.PARTICLES else running(frame, name)
         for name in programs
     }
     return pd.Series({name.strip("*"): at[0] for name, at in found.items() if at}, dtype=int)
@@ -163,7 +164,7 @@ def target_sets(frame: Frame) -> pd.DataFrame:
 def mask_blurs(frame: Frame) -> int:
     """How many blurs run from the shadow mask's first step up to the reflections or the light."""
     start = in_pass(frame, 5).event.min()
-    stop = running(frame, "GXSsr*", "GXEnvMapRegion[*", "GXLight*")[0]
+    stop = in_pass(frame, 6, 7, 8, 9, 10).query("event > @start").event.min()
     return int(frame.events.loc[start : stop - 1].program.str.contains("blur", case=False).sum())
 
 
@@ -187,7 +188,7 @@ def reduced_targets(frame: Frame) -> pd.DataFrame:
 
 def full_screen_draws(frame: Frame) -> pd.DataFrame:
     """The draws of up to six `vertices` in full-screen passes, with their first three's `data`."""
-    named = running(frame, "GXLightCmbAlbedo*", "GXLightComposite*", "*TempAA*", "*SharpenFilter*")
+    named = running(frame, roles.ALBEDO, roles.LIGHT_COMPOSITE, roles.ANTI_ALIASING, roles.SHARPEN)
     events = frame.events.loc[in_pass(frame, 3, 4, 8, 15, 16, 17, 18, 19).index.union(named)]
     draws = events[(events.kind == "draw") & (events["count"].fillna(0) <= 6)]
     buffers, rows = frame.bindings.query("register == 'vb0'").set_index("event"), []

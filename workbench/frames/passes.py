@@ -46,6 +46,8 @@ PASSES = {
             roles.FOG_SCATTERING,
             roles.FOG_SOLVE,
             roles.FOG_VOLUMES,
+            roles.FOG_POINT_LIGHT,
+            roles.FOG_SPOT_LIGHT,
             "GXVolumetricFog*",
         ),
     ),
@@ -87,6 +89,11 @@ def whole_frames(frames: Frames) -> Frames:
 def chosen(frames: Frames, names: Sequence[str]) -> Frame:
     """The frame to measure a scene's figures on: the first that is named, else the first."""
     return next((frame for frame in frames if frame.name in names), frames[0])
+
+
+def as_measured(frames: Frames, role: str) -> pd.Series:
+    """By frame, whether a role is played by the variant that the pages measured. No other can refute them."""
+    return pd.Series(frames.each(lambda frame: frame.first(role) in frame.known(roles.measured(role))))
 
 
 @remembered

@@ -19,7 +19,7 @@ class Role(NamedTuple):
     name: str
     kind: Literal["program", "constant"]
     pattern: str
-    variants: tuple[str, ...]  # the names that are known to play it; the first is the one that the pages measured
+    variants: tuple[str, ...]  # the names that are known to play it; the page measured the first, or one a game
     games: tuple[str, ...]
 
 
@@ -42,7 +42,8 @@ def _each(stem: str, endings: str) -> str:
 
 
 # Programs, in the order of a frame. The names are those of the wiki's pages on the frame, the tone map, the G-buffer,
-# the bundles, the samplers and the effects. Public notes on the games' bundles add _Cloud and GXLightDeferredAO.
+# the bundles, the samplers and the effects. Public notes add _Cloud and GXLightDeferredAO.
+# The fog's lights are a guess.
 SHADOW_COPY = _program("shadow-copy", "GXRend_CopyShadowMapDepth*")
 DEPTH_HALVING = _program("depth-halving", "*DepthScale2x2OutputDepth*")
 DEPTH_TILES = _program("depth-tiles", "*DownSampleDepth16CS*", only=ELDEN_RING)
@@ -73,6 +74,12 @@ REGION = _program(
     _each("GXEnvMapRegion[Box]", "[DiffSpc] [DiffSpcPcc] [Diff] [SpcPcc] [DiffSpc][Lerp] [DiffSpc][LerpDiff]")
     + " GXEnvMapRegion[Stencil]",
 )
+PARALLAX_REGION = _program(
+    "parallax-region", "GXEnvMapRegion[*Pcc*", _each("GXEnvMapRegion[Box]", "[DiffSpcPcc] [SpcPcc]"), SEKIRO
+)
+BLENDING_REGION = _program(
+    "blending-region", "GXEnvMapRegion[*[Lerp*", _each("GXEnvMapRegion[Box][DiffSpc]", "[Lerp] [LerpDiff]"), ELDEN_RING
+)
 AMBIENT = _program("ambient", "GXLightDeferredAO*", _each("GXLightDeferred", "AOWithSsr AO"))
 AMBIENT_WITH_REFLECTIONS = _program("ambient-with-reflections", "GXLightDeferredAOWithSsr*")
 SUN = _program("sun", "GXLightAcc_DDirLight*", _each("GXLightAcc_DDirLight", "Shadowed1 1 Shadowed1_Cloud"))
@@ -83,6 +90,8 @@ POINT_LIGHT = _program(
 )
 ALBEDO = _program("albedo", "GXLightCmbAlbedo*")
 SKIN_BLUR = _program("skin-blur", "GXSssBlur*", _each("GXSssBlur", "X Y"))
+SKIN_BLUR_ACROSS = _program("skin-blur-across", "GXSssBlurX*")
+SKIN_BLUR_DOWN = _program("skin-blur-down", "GXSssBlurY*")
 LIGHT_COMPOSITE = _program("light-composite", "GXLightComposite*")
 FILL = _program("fill", "OutputColor*", only=ELDEN_RING)
 FOG_SHADOW = _program("fog-shadow", "GXVolumetricFog_DirLightShadowReproj*")
@@ -90,11 +99,16 @@ FOG_FILTER = _program("fog-filter", "GXVolumetricFog_DirLightShadowPostFilter*",
 FOG_SCATTERING = _program(
     "fog-scattering", "GXVolumetricFog_WriteInScattering*", "GXVolumetricFog_WriteInScatteringPreShadowed"
 )
+FOG_POINT_LIGHT = _program("fog-point-light", "GXVolumetricFog_*Point*")
+FOG_SPOT_LIGHT = _program("fog-spot-light", "GXVolumetricFog_*Spot*")
 FOG_SOLVE = _program("fog-solve", "GXVolumetricFog_SolveVolumetricFog*")
 FOG_COMPOSITE = _program("fog-composite", "GXVolumetricFog_SceneComposite*")
 FOG_VOLUMES = _program("fog-volumes", "GXFogVolume*", only=ELDEN_RING)
 SHELL = _program("cloud-shell", "M[Clouds9]*", _each("M[Clouds9]_", "FwdSdw Fwd FwdSSdw"), ELDEN_RING)
-DOME = _program("dome", "M[Sky]*", _each("M[Sky]_SkyDome_Ver2_", "0_Fwd 0_FwdSdw 0_FwdSSdw"), SEKIRO)
+DOME = _program("dome", "M[Sky]_SkyDome_Ver2*", _each("M[Sky]_SkyDome_Ver2_0_", "Fwd FwdSdw FwdSSdw"), SEKIRO)
+MOON = _program("moon", "M[Moon]*", only=SEKIRO)
+MOUNTAINS = _program("mountains", "M[LandScape]_FarMountain*", only=SEKIRO)
+CLOUD_LAYER = _program("cloud-layer", "M[LandScape]_CloudFog*", only=SEKIRO)
 WATER = _program("water", "M[Water]*", only=ELDEN_RING)
 EFFECTS = _program(
     "effects",
