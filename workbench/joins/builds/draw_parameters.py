@@ -78,7 +78,7 @@ def _value_edits(old: Game, new: Game, path: str) -> Iterator[Edit]:
         lines = [line for line in pair if line]
         components = max(TYPES[line.type].components for line in lines)
         sides = [
-            values[line.row, :, :components]
+            values[line.row, :, :components].copy()
             if line and values is not None
             else np.full((len(hours), components), np.nan)
             for line, values in zip(pair, days, strict=True)
