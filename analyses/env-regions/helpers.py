@@ -1,13 +1,15 @@
-"""Tables of a frame's bindings and constants, and plots, for the notebook on regions."""
+"""A frame's bindings and constants, runs of programs, and plots, for the notebook on regions."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from workbench.errors import Undecidable
+from workbench.game.programs import RENDERER
 from workbench.joins.region_draws import ASHINA, DRAW
 from workbench.joins.regions import (
     CUBE_BLEND,
@@ -20,12 +22,16 @@ from workbench.joins.regions import (
     identified_textures,
 )
 from workbench.plots.style import BLUE, GREY, ORANGE, canvas
+from workbench.programs.bench import Bench, seeded
+from workbench.programs.execute_textures import Request, Texture
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from workbench.frames import Frame, Frames
     from workbench.game import Game
+    from workbench.programs.parts import Part
+    from workbench.programs.program import Program
 
 LERP, LERP_DIFF = (f"GXEnvMapRegion[Box][DiffSpc][{name}]*" for name in ("Lerp", "LerpDiff"))
 FIRST_VOLUME = 27
@@ -191,3 +197,80 @@ def plot_order(draws: pd.DataFrame) -> Figure:
     axes.set(xlabel="draw, in order", ylabel="priority")
     axes.legend()
     return figure
+
+
+# The programs themselves, run on seeded inputs.
+
+CUBE_SIZE, LEVELS = 128, 8
+RATIO = 0.35
+
+
+def program(game: Game, pattern: str) -> Program:
+    """One of the renderer's programs, by the pattern that finds it in a frame."""
+    return game.program(pattern.removesuffix("*"), RENDERER)
+
+
+def cube(seed: str) -> Callable[[Request], np.ndarray]:
+    """A cube whose colour changes with the direction and the level."""
+    weights = seeded(seed, 3)[:5]
+
+    def colour(request: Request) -> np.ndarray:
+        level = np.zeros(len(request.invocations)) if request.level is None else request.level
+        return weights[4] + np.abs(np.column_stack([request.coordinates, level])) @ weights[:4]
+
+    return colour
+
+
+def shade(region: Program, cubes: Mapping[str, Any], **constants: Any) -> np.ndarray:
+    """Both outputs of a region program, (2, pixels, 4), for pixels deep inside its box.
+
+    Its scales are seeded by their names, so that a program that ignores one differs.
+    """
+    names = {name.partition(".")[0] for name in region.constant_reads.query("slot == 3").name}
+    given: dict[str, Any] = {
+        name: seeded(name, 1, 0.5, 1.5)[0, 0] for name in names if name.endswith("Scale")
+    }
+    given |= {"g_envMapInvWorld": np.diag([0.001, 0.001, 0.001, 1]), "g_envMapInterpRatio": RATIO}
+    given |= {"b3[31].xy": [4, 4]} | constants
+    trial = Bench(region).run(given, cubes)
+    found = np.stack([trial["SV_Target0"], trial["SV_Target1"]])
+    if not (found[..., :3] > 0).any(axis=(1, 2)).all():
+        raise Undecidable(f"on our inputs {region.name} gives no light")
+    return found
+
+
+def constant_lanes(part: Part) -> list[str]:
+    """The constants behind a part, such as "b0[1].z"."""
+    reads = part.sources(conditions=False).constant_reads.dropna()
+    return [f"b{read.slot}[{read.row}].{'xyzw'[read.lane]}" for read in reads.itertuples()]
+
+
+def blend_cubes(blend: Program) -> tuple[list[np.ndarray], bool]:
+    """One face of each output of the cube blend, and whether its levels are fixed in the program.
+
+    Every output has the full size, and is NaN where nothing was written. Level k of the sources is
+    (k, 0, 1) and (k, 1, 1). The page names no constant, so they are known by what they reach: one
+    that bounds the threads is the size, and one that reaches only the colours is the ratio.
+    """
+    stores, reads = blend.where("store"), blend.access("t0", "t1")
+    levels = constant_lanes(reads.operand("level"))
+    rates = set(constant_lanes(stores.operand("value"))) - set(constant_lanes(reads.operand()))
+    if len(rates) != 1:
+        raise Undecidable(f"expected one constant that could be the ratio, found {sorted(rates)}")
+    bounds = stores.conditions().sources().constant_reads.name
+    constants: dict[str, float] = {name.partition(".")[0]: CUBE_SIZE for name in bounds}
+    constants |= dict.fromkeys(levels, 0) | dict.fromkeys(rates, RATIO)
+
+    sides = [CUBE_SIZE >> k for k in range(LEVELS)]
+    resources: dict[str, Any] = {
+        f"t{state}": Texture(*(np.full((6, n, n, 3), [k, state, 1]) for k, n in enumerate(sides)))
+        for state in (0, 1)
+    }
+    blank = np.full((6, CUBE_SIZE, CUBE_SIZE, 3), np.nan, "f4")
+    across, down, _ = blend.threads or (1, 1, 1)
+    trial = Bench(blend).run(
+        constants,
+        resources | {f"u{k}": blank for k in range(LEVELS)},
+        groups=(-(-CUBE_SIZE // across), -(-CUBE_SIZE // down), 1),
+    )
+    return [trial[f"u{k}"][0] for k in range(LEVELS)], not levels

@@ -1,4 +1,4 @@
-"""A Sekiro frame's read-backs, ready to be set beside `models.regions` and `models.ambient`.
+"""Sekiro's programs and read-backs, ready to be set beside `models.regions` and `models.ambient`.
 
 The page gives the formulas but not all of their inputs. A function that guesses one says so with
 `assume`, which reaches the result of each check that calls it.
@@ -9,6 +9,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from itertools import combinations
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import numpy as np
@@ -16,7 +17,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from workbench.claims.evidence import assume, remembered
-from workbench.errors import MissingInput
+from workbench.errors import MissingInput, Undecidable
+from workbench.game.programs import RENDERER
 from workbench.joins.region_draws import DRAW, known_draws, variants
 from workbench.joins.regions import (
     BOX_MATRIX,
@@ -32,12 +34,24 @@ from workbench.models.sampling import sample
 from workbench.models.sky import unit
 from workbench.models.stores import steps_apart
 from workbench.plots.style import canvas
+from workbench.programs.bench import (
+    NEARLY_ALL,
+    PIXELS,
+    Bench,
+    Trial,
+    colour_textures,
+    seeded,
+    share_equal,
+)
+from workbench.programs.execute_textures import Request, Texture
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from workbench.frames import Frame, Frames
     from workbench.game import Game
+    from workbench.programs.parts import Part
+    from workbench.programs.program import Program
     from workbench.study.claim import Claim
 
 SPECULAR, DIFFUSE, AMBIENT = "o0", "o1", "GXLightDeferredAOWithSsr*"
@@ -520,3 +534,168 @@ def table_like(data: bytes) -> np.ndarray:
 def hash_at(data: bytes, offset: int) -> str:
     """The SHA-256 of a table that starts at an offset."""
     return hashlib.sha256(memoryview(data)[offset : offset + SIZE]).hexdigest()
+
+
+# The programs themselves, run on seeded inputs.
+
+NORMALS, GLOSS = seeded("normals"), seeded("gloss")
+PRE_EXPOSURE = "b8[62].z"
+FILLS = 1, 0.5, 0.1, 0, 10, -1  # for unnamed constants, where 1 may not be neutral
+
+
+def affine(linear: ArrayLike, translation: ArrayLike = 0) -> np.ndarray:
+    """A 4 x 4 matrix that multiplies columns. One number for `linear` is a scale."""
+    made = np.eye(4)
+    made[:3, :3] = linear if np.ndim(linear) else np.eye(3) * np.asarray(linear)
+    made[:3, 3] = translation
+    return made
+
+
+def only_texture(part: Part, what: str, besides: Iterable[str] = ()) -> str:
+    """The one colour texture behind a part, for a texture whose slot the page does not give."""
+    found = [register for register in colour_textures(part) if register not in besides]
+    if len(found) != 1:
+        raise Undecidable(f"expected one texture that could be {what}, found {found}")
+    return found[0]
+
+
+def sampler_names(program: Program, *registers: str) -> str:
+    """The names of the samplers through which some textures are read."""
+    return " ".join(sorted(set(program.access(*registers).accesses.sampler_name.dropna())))
+
+
+def direction_as_colour(request: Request) -> np.ndarray:
+    """A cube whose colour is 2 plus the direction in which it is sampled."""
+    return 2 + unit(request.coordinates)
+
+
+def level_as_colour(request: Request) -> np.ndarray:
+    """A cube whose colour is 1 plus the level that is asked for."""
+    level = np.full(len(request.invocations), np.nan) if request.level is None else request.level
+    return np.column_stack([1 + level] * 3)
+
+
+class Region:
+    """One of the region programs, such as "DiffSpc", on the bench."""
+
+    def __init__(self, game: Game, variant: str) -> None:
+        self.name = f"GXEnvMapRegion[Box][{variant}]"
+        self.program = game.program(self.name, RENDERER)
+        self.output = "SV_Target0" if "Spc" in variant else "SV_Target1"
+        self.is_corrected, read = "Pcc" in variant, self.program.accesses
+        self.volumes = sorted(set(read.register[read.kind == "3d"]), key=lambda t: int(t[1:]))
+        if "Diff" in variant and len(self.volumes) != 4:
+            raise Undecidable(f"expected {variant} to read four volumes, found {self.volumes}")
+        colour = self.program.output(f"{self.output}.rgb")
+        self.normal = only_texture(colour, "the normals", besides=["t3"])
+        self.is_transposed = False
+        if not self._moves_with_the_box():
+            self.is_transposed = True  # the page's M x P does not say how M is stored
+            if not self._moves_with_the_box():
+                raise Undecidable(f"the alpha of {variant} does not follow g_envMapInvWorld")
+
+    def run(self, constants: Mapping[str, Any], **textures: Any) -> Trial:
+        """Unless `constants` say otherwise, every pixel is deep inside both boxes."""
+        inside = constants.get("g_envMapInvWorld", affine(0.001))
+        boxes = {"g_envMapInvWorld": inside, VOLUME_AXES: inside}
+        boxes |= {"g_envMapMatPccObb": affine(1000), "g_envMapMatInvPccObb": affine(0.001)}
+        given = {name: value for name, value in boxes.items() if self.program.declares(name)}
+        stored = {
+            name: np.transpose(value) if self.is_transposed else value
+            for name, value in (given | dict(constants)).items()
+        }
+        return Bench(self.program).run(stored, {self.normal: NORMALS, "t3": GLOSS} | textures)
+
+    def points(self, curve: str = "smoothstep") -> np.ndarray:
+        """Each pixel's position, from its alpha in three boxes that each have one near face."""
+        axes = [affine(np.outer([0.1, 0, 0], axis), [0.5, 0, 0]) for axis in np.eye(3)]
+        alpha = np.column_stack([self._alpha(box) for box in axes])
+        if not ((alpha > 0) & (alpha < 1)).all():
+            raise Undecidable(f"{self.program.name} puts our pixels too far away to locate them")
+        edge = alpha if curve == "linear" else 0.5 - np.sin(np.arcsin(1 - 2 * alpha) / 3)
+        return (0.5 - edge) / 0.1
+
+    def _alpha(self, inverse_world: np.ndarray) -> np.ndarray:
+        return self.run({"g_envMapInvWorld": inverse_world})[self.output][:, -1].astype(float)
+
+    def _moves_with_the_box(self) -> bool:
+        centre, halfway = (self._alpha(affine(0, shift)) for shift in (0, 0.5))
+        return bool((halfway < centre).all())
+
+
+class Ambient:
+    """The ambient pass on the bench, with all pixels at one place, and seeded textures."""
+
+    name = AMBIENT.strip("*")
+    shadow, root, total = seeded("t32"), seeded("t5", high=0.7), seeded("t7")
+    diffuse_sum = seeded("diffuse sum")
+    table = seeded("t39", 2)[:16].reshape(4, 4, 2)
+
+    def __init__(self, game: Game, fill: float = 1) -> None:
+        self.program = program = game.program(self.name, RENDERER)
+        self.bench = Bench(program, fill, one_place=True)
+        shiny, dimmed = (
+            {lane.partition(".")[0] for lane in program.access(register).uses().outputs}
+            for register in ("t39", "t32")
+        )
+        if len(shiny) != 1 or len(dimmed - shiny) != 1:
+            raise Undecidable(f"t39 reaches {sorted(shiny)} and t32 reaches {sorted(dimmed)}")
+        (self.specular,), (self.diffuse,) = shiny, dimmed - shiny
+        lookup = program.access("t39").operand("coordinate")
+        self.normal = only_texture(lookup, "the normals", besides=["t3"])
+        self.sum = only_texture(program.output(self.diffuse), "the diffuse sum", besides=["t32"])
+
+    def run(self, constants: Mapping[str, Any] | None = None, **textures: Any) -> Trial:
+        """Unless `t44` is given, nothing is reflected."""
+        given = {self.normal: NORMALS, "t3": GLOSS, self.sum: self.diffuse_sum, "t5": self.root}
+        given |= {"t7": self.total, "t32": self.shadow, "t44": np.zeros((PIXELS, 4))}
+        return self.bench.run(constants, given | {"t39": Texture(self.table)} | textures)
+
+    def facing(self) -> np.ndarray:
+        """n.v, with v measured from where the normals nearest to it read the table."""
+        normals, u = regions.gbuffer_normal(NORMALS), self.run().coordinates("t39")[:, 0]
+        if not np.isfinite(u).all():
+            raise Undecidable("on our inputs the ambient pass has no direction to the eye")
+        near = normals @ normals[u.argmax()] > 0.7
+        return normals @ unit(np.linalg.lstsq(normals[near], u[near], rcond=None)[0])
+
+    def depth_fade(self) -> float:
+        """The most that k can be here: the light of a perfect mirror that reflects white."""
+        ones, table = np.ones((PIXELS, 4)), Texture([[[0.0, 1.0]]])
+        trial = self.run({"b0[20].z": 0}, t5=ones, t7=0 * ones, t32=ones, t39=table, t44=ones)
+        return float(trial[self.specular][0, 0])
+
+
+def reflecting_ambient(game: Game) -> Ambient:
+    """The ambient pass with its unnamed constants such that the depth fade lets reflections in."""
+    for fill in FILLS:
+        if 0.2 < (ambient := Ambient(game, fill)).depth_fade() <= 1:
+            return ambient
+    raise Undecidable("no value that we tried for the unnamed constants lets t44 into the light")
+
+
+def terms(game: Game, name: str) -> list[tuple[str, ...]]:
+    """The textures, and the products of two, that a program adds to its first output unscaled."""
+    program = game.program(name, RENDERER)
+    for fill in FILLS:
+        if found := _terms(Bench(program, fill)):
+            names = dict(zip(program.accesses.register, program.accesses.name, strict=True))
+            return [tuple(names[register] for register in term) for term in found]
+    return []
+
+
+def _terms(bench: Bench) -> list[tuple[str, ...]]:
+    registers = colour_textures(bench.program.output("SV_Target0.rgb"))
+    colours = {register: seeded(register, 3) for register in registers}
+
+    def light(*lit: str) -> np.ndarray:
+        textures = {register: colours[register] * (register in lit) for register in registers}
+        return bench.run({}, textures, outputs=["SV_Target0"])["SV_Target0"][:, :3]
+
+    dark = light()
+    alone = {register: light(register) - dark for register in registers}
+    shares: dict[tuple[str, ...], float] = {(a,): share_equal(alone[a], colours[a]) for a in alone}
+    for a, b in combinations(registers, 2):
+        together = light(a, b) - dark - alone[a] - alone[b]
+        shares[a, b] = share_equal(together, colours[a] * colours[b])
+    return [term for term, share in shares.items() if share >= NEARLY_ALL]

@@ -33,6 +33,8 @@ PROGRAMS = {
     "mountains": "M[LandScape]_FarMountain*",
     "clouds": "M[LandScape]_CloudFog*",
 }
+MATERIAL_BUNDLE = "/shader/shaderbdle.shaderbdlebnd.dcx"
+DOME_FORWARD = "M[Sky]_SkyDome_Ver2*_Fwd.ppo"
 POWERS = [2.2, 2, 1]  # the page's, and its rivals
 MAX_FLAGS = 10  # every combination is run
 

@@ -1,4 +1,4 @@
-"""Sekiro's volumetric fog: its settings in a file, its constants and volumes in a frame, and plots.
+"""Sekiro's volumetric fog: its settings, its constants and volumes in a frame, and its programs.
 
 The pages name neither the constants nor the volumes. The names here follow public notes on the
 game's programs, and were not tested on a real frame. One that lacks them is reported as missing.
@@ -13,17 +13,20 @@ import numpy as np
 import pandas as pd
 
 from workbench.claims.evidence import remembered
-from workbench.errors import MissingInput
+from workbench.errors import MissingInput, Undecidable
 from workbench.frames.passes import outputs, running, view_size
+from workbench.game.programs import RENDERER
 from workbench.models import fog
-from workbench.models.stores import steps_apart
+from workbench.models.stores import steps_apart, store, unpack_halves
 from workbench.plots.style import GREY, ORANGE, canvas
+from workbench.programs.bench import Bench
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from workbench.frames import Frame
     from workbench.game import Game
+    from workbench.programs.program import Program
 
 GROUP = "VolumetricFog ParamEditor"
 FIELDS = {
@@ -253,3 +256,89 @@ def plot_profile(frame: Frame) -> Figure:
     axes.set(xlabel="metres above the fog's offset", ylabel="density per metre")
     axes.legend()
     return figure
+
+
+# The programs themselves, run on one group of 8 x 8 columns.
+
+SLICES = 16
+LOG_NEAR, LOG_RANGE, STEP, EXTINCTION = 0.5, 6.0, 0.3, (1.0, 1.25, 1.5)
+
+
+def in_scattering(game: Game) -> Program:
+    """The program that the page's frame ran."""
+    return game.program("GXVolumetricFog_WriteInScatteringPreShadowed", RENDERER)
+
+
+def solver(game: Game) -> Program:
+    """The solve's program."""
+    return game.program(SOLVE.strip("*"), RENDERER)
+
+
+def volume_registers(program: Program, of_words: bool) -> list[str]:
+    """The 3-D textures of integers, or of floats, that a program uses."""
+    uses = [node.detail.resource for node in program.form.nodes if node.op in ("load", "store")]
+    chosen = {at for at in uses if at.kind == "3d" and (at.type != "float") == of_words}
+    return sorted(f"{'u' if at.role == 'uav' else 't'}{at.slot}" for at in chosen)
+
+
+def grid_constants(program: Program, slices: int) -> dict[str, Any]:
+    """A grid of 8 x 8 columns. Without its size a program would do nothing, so that is needed."""
+    size = np.array([8, 8, slices, 1])
+    inverse = {"InvVolumeSize": 1 / size} if program.declares("InvVolumeSize") else {}
+    return {"VolumeSize": size} | inverse
+
+
+def written_halves(program: Program, height: float, constants: fog.Constants) -> np.ndarray:
+    """Every half float that the in-scattering writes for one froxel at a height, in empty air."""
+    given = grid_constants(program, 1) | {"g_HeightFactor": [0, 0, 0, height]}
+    given |= {"Global": [constants.fixed_density], "g_HeightFogParam": constants[1:]}
+    registers = [at for at in volume_registers(program, of_words=True) if at.startswith("u")]
+    if not registers:
+        raise Undecidable(f"{program.name} writes no volume of words")
+    trial = Bench(program).run(given, dict.fromkeys(registers, np.zeros((1, 8, 8), "u4")))
+    return np.concatenate([np.ravel(unpack_halves(trial[at][0, 0, :1])) for at in registers])
+
+
+def seeded_halves() -> np.ndarray:
+    """The solve's input as (volume, half, slice, row, column), with the low half first."""
+    return np.random.default_rng(0).uniform(0.001, 0.02, (2, 2, SLICES, 8, 8)).astype("f2")
+
+
+def words_of(halves: np.ndarray) -> np.ndarray:
+    """The two volumes of words that hold `seeded_halves`."""
+    bits = halves.view("u2").astype("u4")
+    return bits[:, 0] | bits[:, 1] << 16
+
+
+def run_solve(program: Program, halves: np.ndarray, *, fused: bool = False) -> np.ndarray:
+    """The solve's volume, with room for four more slices, which are NaN unless it writes them."""
+    packed, results = (volume_registers(program, of_words) for of_words in (True, False))
+    results = [at for at in results if at.startswith("u")]
+    if len(packed) != 2 or len(results) != 1:
+        raise Undecidable(f"the solve has the volumes of words {packed} and of floats {results}")
+    given = grid_constants(program, SLICES) | {"EnableAnalyticalFog": 0}
+    given |= {"LogDepthRangeInfo": [LOG_NEAR, 1, LOG_RANGE, 1 / LOG_RANGE], "PreComputed": [STEP]}
+    resources = dict(zip(packed, words_of(halves), strict=True))
+    resources[results[0]] = np.full((SLICES + 4, 8, 8, 4), np.nan)
+    given["ExtinctionScale"] = EXTINCTION
+    return Bench(program).run(given, resources, fused=fused)[results[0]]
+
+
+def replayed_misses(frame: Frame, *, fused: bool) -> int:
+    """How many halves the frame's own solve gets wrong, when we run it on the recorded inputs."""
+    event, recorded = frame.first(SOLVE), solved(frame)
+    (register,) = volumes(frame, SOLVE).query("format == 'R16G16B16A16_FLOAT'").register
+    ours = frame.run(event, resources={register: np.zeros(recorded.shape)}, fused=fused)[register]
+    return int((steps_apart(store(ours, "f16", rounding="toward-zero"), recorded, "f16") > 0).sum())
+
+
+def replayed_density(frame: Frame) -> float:
+    """The share of densities that the frame's own in-scattering gives on the recorded constants.
+
+    It starts from empty air, and every texture that it reads is white.
+    """
+    event, recorded = frame.first(IN_SCATTERING), packed(frame, IN_SCATTERING, "after")[1]
+    registers = volumes(frame, IN_SCATTERING).query("format == 'R32_UINT'").register
+    given: dict[str, Any] = dict.fromkeys(frame.bound(event, "srv").register, lambda _: [1] * 4)
+    run = frame.run(event, resources=given | dict.fromkeys(registers, np.zeros(recorded.shape)))
+    return float((fog.unpack_froxels(*(run[at] for at in registers))[1] == recorded).mean())

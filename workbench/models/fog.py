@@ -203,6 +203,7 @@ def solve(
     rounding: Rounding = "toward-zero",
     exp_ulps: int = 0,
     flush_denormals: bool = False,
+    dimmed_at: float = 0.5,
 ) -> NDArray:
     """The RGBA16F volume: a slice for each one given, the last once more, then (0, 0, 0, 1) for no analytical fog.
 
@@ -223,6 +224,8 @@ def solve(
         Moves the exponential by this many f32 steps, since a GPU's is not exactly rounded.
     flush_denormals
         Whether f16 denormals count as 0.
+    dimmed_at
+        The share of a slice's own optical depth that dims its light. 0 and 1 are rivals.
     """
 
     def flushed(halves: ArrayLike) -> NDArray:
@@ -233,7 +236,7 @@ def solve(
     total, depth = np.zeros_like(light[0]), np.zeros_like(densities[0])
     slices = []
     for glow, sigma, length in zip(light, densities, np.asarray(thickness, np.float32), strict=True):
-        middle = multiply_add(sigma * length, 0.5, depth, fused=fused)
+        middle = multiply_add(sigma * length, dimmed_at, depth, fused=fused)
         passed = np.minimum(_decay(middle[..., None] * np.asarray(extinction, np.float32), exp_ulps), 1)
         total = multiply_add(glow * length, passed, total, fused=fused)
         depth = multiply_add(sigma, length, depth, fused=fused)

@@ -94,7 +94,16 @@ def reflection(normals: ArrayLike, to_eye: ArrayLike) -> NDArray:
     return 2 * (n * v).sum(axis=-1, keepdims=True) * n - v
 
 
-def parallax(points: ArrayLike, rays: ArrayLike, box: ArrayLike, origin: ArrayLike) -> tuple[NDArray, NDArray]:
+def parallax(
+    points: ArrayLike,
+    rays: ArrayLike,
+    box: ArrayLike,
+    origin: ArrayLike,
+    inverse: ArrayLike | None = None,
+    *,
+    flat_distance: float = FLAT_AXIS_DISTANCE,
+    slack: float = EXIT_SLACK,
+) -> tuple[NDArray, NDArray]:
     """The direction in which a `Pcc` program samples its cube, and whether the sample counts.
 
     Parameters
@@ -103,13 +112,18 @@ def parallax(points: ArrayLike, rays: ArrayLike, box: ArrayLike, origin: ArrayLi
         Where each reflected ray starts, and its direction, which is also the rival.
     box, origin
         `g_envMapMatPccObb` and `g_envMapRegionPccOrigin`. The result runs from there to where the ray leaves the box.
+    inverse
+        `g_envMapMatInvPccObb`; by default the inverse of `box`.
+    flat_distance, slack
+        The distance on an axis that the ray does not move along, and how far outside the box an exit may lie for each
+        unit of distance. Other values are rivals.
     """
-    inverse = np.linalg.inv(np.asarray(box, float))
+    inverse = np.linalg.inv(np.asarray(box, float)) if inverse is None else np.asarray(inverse, float)
     q, d = np.broadcast_arrays(transform(inverse, points), np.asarray(rays, float) @ inverse[:3, :3].T)
-    distances = np.divide(1 - np.sign(d) * q, d, out=np.full(q.shape, float(FLAT_AXIS_DISTANCE)), where=d != 0)
+    distances = np.divide(1 - np.sign(d) * q, d, out=np.full(q.shape, float(flat_distance)), where=d != 0)
     t = np.abs(distances).min(axis=-1, keepdims=True)
     leaves = q + t * d
-    return transform(box, leaves) - np.asarray(origin), (np.abs(leaves) <= 1 + EXIT_SLACK * t).all(axis=-1)
+    return transform(box, leaves) - np.asarray(origin), (np.abs(leaves) <= 1 + slack * t).all(axis=-1)
 
 
 def cube_level(gloss: ArrayLike, *, slope: float = 6.5, top: float = 6) -> NDArray:
@@ -182,7 +196,29 @@ def diffuse(
     fraction_bits
         As for `sampling.sample`.
     """
-    texels = np.array([sample(volume, coordinates, fraction_bits=fraction_bits) for volume in volumes], float)
+    texels = [sample(volume, coordinates, fraction_bits=fraction_bits) for volume in volumes]
+    return diffuse_of_texels(texels, normals, scale, pre_exposure, base=base, factor=factor)
+
+
+def diffuse_of_texels(
+    texels: ArrayLike,
+    normals: ArrayLike,
+    scale: ArrayLike = 1,
+    pre_exposure: float = 1,
+    *,
+    base: float = 2,
+    factor: float = 2,
+) -> NDArray:
+    """`diffuse`, once the volumes are sampled.
+
+    Parameters
+    ----------
+    texels
+        (4, ..., 4): the samples of X, Y, Z and W.
+    normals, scale, pre_exposure, base, factor
+        As for `diffuse`.
+    """
+    texels = np.array(texels, float)
     texels[..., 3] = 0.5 + (texels[..., 3] - 0.5) * np.log2(base)
     x, y, z, w = decode_coefficient(texels) * factor / 2
     return irradiance(x, y, z, w, normals) * np.asarray(scale) * pre_exposure

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from workbench.demo.parts import frame_passes
+from workbench.demo.programs import compiled
 from workbench.demo.world import World
 from workbench.demo.writers.frame import FrameSketch
 
@@ -47,7 +48,9 @@ def plant(world: World) -> None:
         for field, (*_, rgb, w) in COLOURS.items():
             stored = [byte / 255 for byte in rgb]
             world.gparam(game, name).set(GROUP, f"VolumetricFog {field}", "vec4", (*stored, w))
-    world.frames["castle-fog"] = _frame(breaks)
+    world.frames["castle-fog"] = frame = _frame(breaks)
+    for step in ("WriteInScatteringPreShadowed", "SolveVolumetricFog"):
+        frame.find(f"*_{step}")[0].bytecode["cs"] = compiled(world, "sekiro_fog", step)
     for whole in world.planted(frame_passes.plant).values() if breaks("grids") else ():
         whole.find("*_SolveVolumetricFog")[0].order = whole.find("*_WriteInScattering*")[0].order - 0.5
 
@@ -58,6 +61,7 @@ def _frame(breaks: Any) -> FrameSketch:
     row = [axis[1] - OFFSET * axis[3] for axis in INVERSE_VIEW]
     start, span = math.log2(NEAR + NEAR_OFFSET), math.log2((FAR + NEAR_OFFSET) / (NEAR + NEAR_OFFSET))
     constants: dict[str, tuple[int, Any]] = {
+        "VolumeSize": (0, np.array([COLUMNS, ROWS, SLICES, 0], "u4")),
         "DepthRangeInfo": (32, (NEAR, FAR, FAR - NEAR, NEAR_OFFSET)),
         "LogDepthRangeInfo": (48, (start, NEAR_OFFSET, span, 1 / span)),
         "PreComputed": (64, (2 ** (span / SLICES) - 1, 0, 0, 0)),
