@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -12,12 +13,21 @@ from workbench.errors import UsageError
 if TYPE_CHECKING:
     import pandas as pd
 
+_START_OF_NAME = re.compile(r"[ms]\d\d(_\d\d){0,2}")
+
 
 def file_pattern(folder: str, name: str | None, suffix: str) -> str:
-    """The path for a bare name, a `*` pattern, a file name or a whole path; None means every file."""
+    """The path for a bare name, a `*` pattern, a file name or a whole path; None means every file.
+
+    The start of a map's name, which no layout or draw-parameter file is called, means all that start so.
+
+    >>> file_pattern("/param/drawparam", "m11_01", ".gparam.dcx")
+    '/param/drawparam/m11_01_*.gparam.dcx'
+    """
     if name is not None and not isinstance(name, str):
         raise UsageError(f'expected a name or a pattern such as "m10_*", found {name!r}')
-    return f"{folder}/{'*' if name is None else bare_name(name)}{suffix}"
+    bare = "*" if name is None else bare_name(name)
+    return f"{folder}/{bare}{'_*' if _START_OF_NAME.fullmatch(bare) else ''}{suffix}"
 
 
 def bare_name(path: str) -> str:
