@@ -4,10 +4,12 @@ import pytest
 import workbench as wb
 from workbench.demo.writers.dcx import compress
 from workbench.demo.writers.gparam import Gparam
+from workbench.demo.writers.msb import Layout
 from workbench.demo.writers.param import RegulationDocument
 from workbench.errors import MissingInput, UsageError
 from workbench.joins.bank_files import bank_files
-from workbench.joins.values import bank_values, value_at
+from workbench.joins.values import bank_values, value_at, weather_changes
+from workbench.joins.weather_names import NAMES
 from workbench.plots.style import png
 from workbench.plots.values import over_the_day
 
@@ -131,7 +133,11 @@ def test_the_wet_layer_takes_the_wetness(install):
         ({"field": []}, "at least one field"),
         ({"group": "Fgo"}, "in a group 'Fgo': did you mean 'Fog'"),
         ({"map": "m11-01"}, "expected a map such as .* did you mean 'm11_01'"),
-        ({"hours": "18:00"}, "expected a clock hour such as 18.5"),
+        ({"hours": "18:60"}, "expected a clock hour from 0 to 24"),
+        ({"hours": 1930}, "found 1930: did you mean '19:30'"),
+        ({"hours": []}, "or a list of them"),
+        ({"field": "sunn"}, "did you mean 'sun'"),
+        ({"value_id": {"Fgo": 1}}, "names a group 'Fgo' that no file has: did you mean 'Fog'"),
         ({"hours": [-1]}, "expected a clock hour"),
         ({"weather": 1}, "Sekiro has no weather files"),
         ({"wetness": 1}, "give a weather too"),
@@ -156,6 +162,84 @@ def test_the_plot_names_each_supplier(install):
     ]
     assert figure.subfigs[0].axes[0].lines[0].get_ydata()[6] == 6
     assert png(figure).startswith(b"\x89PNG")
+
+
+def test_a_colour_is_painted_and_dimmed_by_its_weight(install):
+    day = {0: {0: (1, 0.5, 0, 4), 12: (0, 0, 1, 1)}}
+    game = install(m11_01_0000=Gparam().set("LightSet ParamEditor", "Directional Light DiffColor0", "vec4", day))
+    figure = over_the_day(value_at(game, "m11_01", "sun", [0, 12]))
+    stored, dimmed = (band.get_array()[0].tolist() for band in figure.axes[0].collections)
+    assert (stored, dimmed) == ([[1, 0.5, 0], [0, 0, 1]], [[1, 0.5, 0], [0, 0, 0.5]])
+    assert png(figure).startswith(b"\x89PNG")
+
+
+def test_hours_may_be_written_as_on_a_clock(install):
+    game = install(m11_01_0000=level({0: {0: 0.0, 20: 40.0}}))
+    table = value_at(game, "m11_01", "Level", ["19:30", "7:15", 3, "4.5"])
+    np.testing.assert_allclose(table[["hour", "x"]], [[19.5, 39], [7.25, 14.5], [3, 6], [4.5, 9]], rtol=1e-6)
+
+
+def test_the_answer_names_its_keys_and_the_files_that_it_hides(install):
+    game = install("elden-ring", m10_00_0000=level({0: {0: 1.0, 12: 2.0, 20: 3.0}}, offset=6.5), mapbase=Gparam())
+    table = value_at(game, "m10_00", "Level", ["18:30", "19:30", 4])
+    assert table["keys"].tolist() == [(12,), (12, 20), (20, 0)]
+    assert table.key_hours.tolist() == [(18.5,), (18.5, 2.5), (2.5, 6.5)]
+    assert set(table.hides) == {("default",)}
+    assert answer(game, "m10_00", "Level", 0, weights={5: 0.5}).hides == ()
+
+
+def test_each_group_may_take_its_own_value_id(install):
+    game = install(m11_01_0000=level(3.0).set("Light", "Sun-Level", "f32", {0: 4.0, 100: 5.0}))
+    table = value_at(game, "m11_01", "*Level", 0, value_id={"light*": 100})
+    assert table[["value_id", "value"]].to_numpy().tolist() == [[0, 3], [100, 5]]
+
+
+def test_passing_over_a_slots_file_is_an_assumption(install):
+    game = install(m11_01_0000=level(3.0), m11_01_0100=Gparam(), m11_01_0200=level(4.0))
+    assert "is not taken from m11_01_0000" in answer(game, "m11_01", "Level", 0, slot=1).assumed
+    assert answer(game, "m11_01", "Level", 0, slot=2).assumed == ""
+
+
+def test_a_tile_is_refused_where_the_folders_tiles_lack_it(install, tmp_path):
+    (tmp_path / "map" / "mapstudio").mkdir(parents=True)
+    (tmp_path / "map" / "mapstudio" / "m60_42_36_00.msb.dcx").write_bytes(compress(Layout("elden-ring").to_bytes()))
+    game = install("elden-ring", m60_00_0000=level(3.0))
+    assert [answer(game, map, "Level", 0).value for map in ("m60_42_36_00", "m60_42_36", "m60_00")] == [3, 3, 3]
+    with pytest.raises(UsageError, match="this folder has no tile m60_99_99_00; m60_00 stands for any tile"):
+        value_at(game, "m60_99_99_00", "Level", 0)
+
+
+def test_a_weathers_changes_come_largest_first_without_what_stays(install):
+    def file(noon, other, turn):
+        document = level({0: {0: 4.0, 12: noon}, 100: 1.0}).set("Fog", "Fog-Other", "f32", other)
+        return document.set("Light", "Directional Light Angle0", "vec2", (0.5, turn * np.pi))
+
+    weather = {"m00_00_0020_weatheroutdoor": file(3.0, 10.0, -1), "m00_00_0000_weatherbase": Gparam()}
+    table = weather_changes(install("elden-ring", m10_00_0000=file(4.0, 1.0, 1), **weather), "m10_00", 5)
+    assert table[["field", "value_id", "hour", "without", "value", "change"]].to_numpy().tolist() == [
+        ["Fog-Other", 0, 0, 1, 10, 0.9],
+        ["Fog-Level", 0, 12, 4, 3, 0.25],
+    ]
+
+
+def test_the_named_weathers_are_those_of_the_real_cutscene_param(elden_ring):
+    words = np.ascontiguousarray(elden_ring.param_rows("CutsceneGparamWeatherParam").rows).view("<i2")
+    assert set(NAMES) in [{*row[2:16], *row[28:30]} for row in words.tolist()]
+    wet = elden_ring.param("WeatherParam").set_index("id").WetTime > 0
+    assert all(wet[id] for id, name in NAMES.items() if "rain" in name)
+    assert not any(wet[id] for id, name in NAMES.items() if "cloud" in name)
+
+
+def test_real_topics_find_the_fields_in_use(sekiro, elden_ring):
+    for game, map, weather in ((sekiro, "m11_01", None), (elden_ring, "m10_00", "rain")):
+        table = value_at(game, map, ["Sun", "ambient", "fog", "exposure"], "19:30", weather)
+        assert (len(table), set(table.source)) == (16, {"stored"})
+    assert weather_changes(elden_ring, "m10_00", "fair").empty
+    assert "Directional Light DiffColor0" in set(weather_changes(elden_ring, "m10_00", 20).field)
+    with pytest.raises(UsageError, match="Elden Ring has no map m60_99_99_00"):
+        value_at(elden_ring, "m60_99_99_00", "sun", 12)
+    with pytest.raises(UsageError, match=r"no weather is called 'drizzle'.* rain \(20\)"):
+        value_at(elden_ring, "m10_00", "sun", 12, "drizzle")
 
 
 def test_sekiros_real_contrast_comes_from_mapbase(sekiro):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import warnings
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -11,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from workbench.base.patterns import matcher
 from workbench.claims import evidence
+from workbench.errors import UsageError
 from workbench.formats import gparam
 from workbench.game.columns import table, texts
 from workbench.models import slots, time_of_day
@@ -20,6 +22,40 @@ if TYPE_CHECKING:
 
 Keys = str | Iterable[str] | None
 _LABELS = ["file", "group", "field", "type", "value_id"]
+
+
+def clock_hours(hours: ArrayLike) -> np.ndarray:
+    """One clock hour or a list of them, each a number from 0 to 24 or a text such as "19:30".
+
+    >>> clock_hours([6, "19:30", "7.25"]).tolist()
+    [6.0, 19.5, 7.25]
+    """
+    given = np.atleast_1d(np.asarray(hours, object))
+    if given.ndim != 1 or not given.size:
+        raise UsageError(f"expected a clock hour such as 19.5 or '19:30', or a list of them, found {hours!r}")
+    return np.array([_clock_hour(hour) for hour in given])
+
+
+def clock_text(hour: float) -> str:
+    """To the nearest minute.
+
+    >>> clock_text(19.5), clock_text(7.999)
+    ('19:30', '08:00')
+    """
+    return "{:02}:{:02}".format(*divmod(round(hour * 60), 60))
+
+
+def _clock_hour(given: Any) -> float:
+    parts = re.fullmatch(r"(\d\d?):([0-5]\d)(?::([0-5]\d))?", str(given).strip())
+    try:
+        hour = int(parts[1]) + int(parts[2]) / 60 + int(parts[3] or 0) / 3600 if parts else float(given)
+    except (TypeError, ValueError):
+        hour = np.nan
+    if 0 <= hour <= 24:
+        return hour
+    meant = re.fullmatch(r"([01]?\d|2[0-3])([0-5]\d)", f"{hour:g}")
+    hint = f": did you mean '{meant[1]}:{meant[2]}'?" if meant else ""
+    raise UsageError(f"expected a clock hour from 0 to 24, such as 19.5 or '19:30', found {given!r}{hint}")
 
 
 def select(values: pd.DataFrame, group: Keys, field: Keys, value_id: ArrayLike | None) -> pd.DataFrame:

@@ -14,12 +14,20 @@ from workbench.errors import MissingInput, UsageError
 from workbench.game import Game
 from workbench.game.columns import bare_name
 from workbench.game.draw_parameters import gparam_path
-from workbench.joins import file_selection
+from workbench.joins import file_selection, weather_names
 from workbench.models.banks import BANKS, ELDEN_RING_BANKS, SEKIRO_BANKS
 
 DEFAULT, MAP_BASE, MAP = (SEKIRO_BANKS[name] for name in ("default", "MapBase", "m00_00_0000"))
 WEATHER_BASE, WEATHER_OUTDOOR = ELDEN_RING_BANKS["WeatherBase"], ELDEN_RING_BANKS["WeatherOutdoor"]
-_MAP_NAME = re.compile(r"m\d\d_\d\d(_\d\d_\d\d)?")
+_MAP_NAME = re.compile(r"m\d\d(_\d\d){1,3}")
+
+
+class NotFound(MissingInput, UsageError):
+    """Either a name is misspelt, or the files that have it are not here."""
+
+
+class NoSuchFile(UsageError):
+    """A slot and sub id name a file that the game is known to lack."""
 
 
 @dataclass(frozen=True)
@@ -28,12 +36,13 @@ class Bank:
     weight: float = 1
     assumed: tuple[str, ...] = ()
     is_here: bool = True  # whether this folder has the file
+    if_passed_over: tuple[str, ...] = ()  # assumed as well when a lower bank supplies a field
 
 
 def bank_files(
     game: Game,
     map: str,
-    weather: int | None = None,
+    weather: int | str | None = None,
     slot: int = 0,
     sub_id: int = 0,
     *,
@@ -73,21 +82,41 @@ def nearest(name: str, choices: Collection[str]) -> str:
 def _map_bank(game: Game, map: str, slot: int, sub_id: int, doubt: tuple[str, ...]) -> Bank:
     if slot not in range(-1, 10) or sub_id not in range(-1, 100):
         raise UsageError(f"expected a slot up to 9 and a sub id up to 99, found {slot!r} and {sub_id!r}")
-    stem, assumed = _stem(game, bare_name(map))
+    stem, assumed = map_stem(game, map)
     name = file_selection.file_name(stem, int(slot), int(sub_id))
     if not _may_have(game, name):
         ids = sorted(other[-4:] for other in file_selection.names_listed(game) if other.startswith(stem))
-        raise UsageError(f"{game.title} has no {name}, and what it does then is not known; {stem} has {', '.join(ids)}")
-    return Bank(name, 1, doubt + assumed)
+        raise NoSuchFile(f"{game.title} has no {name}, and what it does then is not known; {stem} has {', '.join(ids)}")
+    base = file_selection.file_name(stem)
+    alone = () if name == base else (f"a field that the map's file lacks is not taken from {base}",)
+    return Bank(name, 1, doubt + assumed, if_passed_over=alone)
 
 
-def _stem(game: Game, map: str) -> tuple[str, tuple[str, ...]]:
+def _require_layout(game: Game, map: str) -> None:
+    """All tiles share one set of files, and a map's variants too, so only the layouts show that a name is wrong."""
+    is_tile = map.startswith(file_selection.OPEN_WORLD)
+    if len(map) == 6 and (not is_tile or map.endswith("_00")):
+        return
+    if game.has(f"/map/mapstudio/{map}.msb.dcx"):
+        return
+    names = file_selection.names_listed(game, file_selection.LAYOUTS)
+    if any(name.startswith(map) for name in names):
+        return
+    if file_selection.is_listed(game, file_selection.LAYOUTS):
+        raise UsageError(f"{game.title} has no map {map}{nearest(map, names)}")
+    if is_tile and any(name.startswith(map[:3]) for name in names):
+        raise NotFound(f"this folder has no tile {map}; {map[:3]}_00 stands for any tile", "layouts")
+
+
+def map_stem(game: Game, map: str) -> tuple[str, tuple[str, ...]]:
     """The stem of a map's files, and what that rests on."""
+    map = bare_name(map)
     stems = {name[:6] for name in file_selection.names_listed(game)}
     if not stems:
         game.paths(file_selection.MAP_FILES)  # raises, with the remedy
     if not _MAP_NAME.fullmatch(map):
         raise UsageError(f"expected a map such as 'm11_01' or 'm11_01_00_00', found {map!r}{nearest(map[:6], stems)}")
+    _require_layout(game, map)
     own = file_selection.own_stem(map)
     try:
         table = file_selection.references(game)
@@ -109,18 +138,22 @@ def _stem(game: Game, map: str) -> tuple[str, tuple[str, ...]]:
     raise UsageError(f"{game.title} has no draw parameters for {map!r}{nearest(own, stems | set(table))}")
 
 
-def _weather_banks(game: Game, weather: int, wetness: float | None) -> dict[int, Bank]:
+def _weather_banks(game: Game, weather: int | str, wetness: float | None) -> dict[int, Bank]:
     if not traits(game.name).has_weather:
         raise UsageError(f"{game.title} has no weather files: choose another of a map's files by slot and sub_id")
+    weather, rows = weather_names.weather_id(weather), game.param("WeatherParam")
+    if weather not in rows.id.to_numpy():
+        raise UsageError(f"WeatherParam has no row {weather}: the named ones are {weather_names.choices()}")
     names = file_selection.weather_files(game, weather)
     settled = ("the wetness has settled",) if wetness is None else ()
     if wetness is None:
-        rows = game.param("WeatherParam")
         wetness = float(rows.WetTime[rows.id == weather].iloc[0] > 0)
     return {
         WEATHER_BASE: Bank(names["weatherbase"], wetness, settled),
         WEATHER_OUTDOOR: Bank(
-            names["weatheroutdoor"], 1, ("the weight of the weather's outdoor file, which is not traced",)
+            names["weatheroutdoor"],
+            1,
+            ("the weather's outdoor file has full weight, even indoors: its weight is not traced",),
         ),
     }
 

@@ -1,7 +1,8 @@
 """Loads fields from each bank's file and merges them, keeping track of what is assumed on the way."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,20 +10,23 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from workbench.base.games import traits
+from workbench.base.patterns import matcher
 from workbench.claims import evidence
 from workbench.claims.plain import counted
 from workbench.errors import UsageError
 from workbench.formats.gparam import TYPES
 from workbench.game import Game
 from workbench.joins.bank_files import Bank
+from workbench.joins.topics import Key
 from workbench.models import banks as model
 from workbench.models import time_of_day
 from workbench.models.slots import HEIGHT_FIELDS
 
-Key = tuple[str, str]  # a group and a field
-MISSING = "missing file"
+MISSING, NO_SUPPLIER = "missing file", "no file supplies it"
 _SOURCES = {"file": "stored", "unlisted": "unlisted ID", "created": "created row"}
 _COLUMNS = ["group", "field", "value_id", "hour", "value", *"xyzw", "file", "bank", "source", "share", "assumed"]
+_COLUMNS += ["keys", "key_hours", "hides"]
+_GUESSED_BLEND = "how the field blends between its keys follows from its stored type"
 _FLOATS = ("f32", "f64", "vec2", "vec3", "vec4")
 
 
@@ -34,6 +38,16 @@ class Held(NamedTuple):
     source: str
     assumed: tuple[str, ...]
     guessed: np.ndarray  # by hour: whether the blend between keys rests on a guess
+    keys: np.ndarray | None = None  # by hour: the stored times of the two keys around it, which may be one key twice
+    axis_offset: float = 0
+
+
+class File(NamedTuple):
+    """One file's part in a stack."""
+
+    groups: dict[str, Any]  # rows of `gparam_groups`
+    is_old: bool
+    stored: dict[Key, dict[int, Held]]  # by value ID
 
 
 @dataclass
@@ -44,12 +58,16 @@ class Stack:
     banks: Mapping[int, Bank]
     types: Mapping[Key, int]  # the fields, with their stored type codes
     hours: np.ndarray
-    value_id: int
+    value_id: int | Mapping[str, int]  # for all groups, or by a group's key or pattern, with 0 for the others
     slots: Mapping[str, str] | None = None
     references: Mapping[str, ArrayLike] | None = None
     height_offset: float | None = None
+    # `dataclasses.replace` with other banks, or with one of these IDs, gives a stack that evaluates no file again.
+    other_ids: Collection[int] = ()
+    files: dict[str, File] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self.ids = {group: self._id_of(group) for group, _ in self.types}
         self.held = {number: self._load(bank) for number, bank in self.banks.items()}
 
     def merged(self, key: Key) -> dict[str, Any]:
@@ -58,20 +76,25 @@ class Stack:
         lacking = [number for number in shares if held[number].source == MISSING]
         winner = max(lacking, default=int(merged.winner))
         if winner < 0:
-            nothing = Held(self._unknown(), False, "no bank", ("no file supplies it",), self._never())
+            nothing = Held(self._unknown(), False, "no bank", (NO_SUPPLIER,), self._never())
             return self._rows(key, nothing, None, 0)
         # A lower bank wins only because the higher ones hold nothing, so their doubts are its doubts too.
         deciding = [number for number in self.banks if number >= min(shares) and self.banks[number].weight > 0]
         notes = [note for number in deciding for note in self.banks[number].assumed]
         notes += [note for number in held if number in deciding for note in held[number].assumed]
         notes += [note for number in held if self.banks[number].weight == 0 for note in self.banks[number].assumed]
+        notes += [note for number in deciding if number > winner for note in self.banks[number].if_passed_over]
         if merged.leftover > model.NEGLIGIBLE:
             notes.append("the weights add up to less than 1, and what takes the rest is not published")
         if len(shares) > 1 and TYPES[self.types[key]].name not in _FLOATS:
             notes.append("banks blend this type as they blend floats")
         values = held[winner].values if shares[winner] == 1 else merged.value  # f32 would round large integers
         guessed = np.any([held[number].guessed for number in shares], axis=0)
-        return self._rows(key, Held(values, True, held[winner].source, tuple(notes), guessed), winner, shares[winner])
+        under = [number for number in reversed(held) if number < min(shares) and self.banks[number].weight > 0]
+        hidden = [self.banks[number] for number in under if held[number].source == _SOURCES["file"]]
+        notes += [note for bank in hidden for note in bank.assumed]
+        result = held[winner]._replace(values=values, active=True, assumed=tuple(notes), guessed=guessed)
+        return self._rows(key, result, winner, shares[winner]) | {"hides": tuple(bank.file for bank in hidden)}
 
     def unmerged(self, key: Key) -> list[dict[str, Any]]:
         held, merged = self._merge(key)
@@ -82,8 +105,13 @@ class Stack:
             cells = (part[name] if isinstance(part[name], list) else [part[name]] * len(self.hours) for part in parts)
             return [cell for own in cells for cell in own]
 
-        kinds = {"value": object, "file": "str", "bank": "Int64"}
+        kinds = {"value": object, "keys": object, "key_hours": object, "hides": object, "file": "str", "bank": "Int64"}
         return pd.DataFrame({name: pd.Series(column(name), dtype=kinds.get(name)) for name in [*_COLUMNS, *more]})
+
+    def _id_of(self, group: str) -> int:
+        if not isinstance(self.value_id, Mapping):
+            return self.value_id
+        return next((id for name, id in self.value_id.items() if matcher(name, any_case=True)(group)), 0)
 
     def _merge(self, key: Key) -> tuple[dict[int, Held], model.Merged]:
         held = {number: fields[key] for number, fields in self.held.items() if key in fields}
@@ -94,26 +122,32 @@ class Stack:
     def _rows(self, key: Key, held: Held, number: int | None, share: float) -> dict[str, Any]:
         notes = list(dict.fromkeys(held.assumed))
         is_height = key[1] in HEIGHT_FIELDS and self.height_offset is None
-        guess = "the fog's run-time height is 0" if is_height else "how the field blends between its keys"
+        guess = "the fog's run-time height is 0" if is_height else _GUESSED_BLEND
         texts = "; ".join(notes), "; ".join([*notes, guess])
         evidence.assume(*notes, *[guess] * bool(held.guessed.any()))
+        pairs = [()] * len(self.hours) if held.keys is None else held.keys.tolist()
+        keys = [tuple(time for time in dict.fromkeys(pair) if not math.isnan(time)) for pair in pairs]
         return {
-            **{"group": key[0], "field": key[1], "value_id": self.value_id, "hour": self.hours.tolist()},
+            **{"group": key[0], "field": key[1], "value_id": self.ids[key[0]], "hour": self.hours.tolist()},
             "value": [_typed(lanes, self.types[key]) for lanes in held.values.tolist()],
             **dict(zip("xyzw", held.values.T.tolist(), strict=True)),
             **{"file": None if number is None else self.banks[number].file, "bank": number, "source": held.source},
             **{"share": float(share), "active": held.active},
             "assumed": [texts[guessed] for guessed in held.guessed.tolist()],
+            **{"keys": keys, "hides": ()},
+            "key_hours": [tuple((time + held.axis_offset) % 24 for time in times) for times in keys],
         }
 
     def _load(self, bank: Bank) -> dict[Key, Held]:
         if not bank.is_here:
             note = f"this folder lacks {bank.file}, which may hold the field"
             return dict.fromkeys(self.types, Held(self._unknown(), True, MISSING, (note,), self._never()))
-        groups = self.game.gparam_groups(bank.file)
-        groups_by_key = dict(zip(groups.group, groups.itertuples(), strict=True))
-        is_old = self.game.gparam_files(bank.file).version.iloc[0] < 5
-        stored = self._evaluate(bank.file)
+        if bank.file not in self.files:
+            groups = self.game.gparam_groups(bank.file)
+            is_old = self.game.gparam_files(bank.file).version.iloc[0] < 5
+            by_key = dict(zip(groups.group, groups.itertuples(), strict=True))
+            self.files[bank.file] = File(by_key, is_old, self._evaluate(bank.file))
+        groups_by_key, is_old, stored = self.files[bank.file]
         loaded = {}
         for key in self.types:
             group = groups_by_key.get(key[0])
@@ -125,7 +159,7 @@ class Stack:
         record = model.ExtraRecord(group.extra_ids, bool(group.rows_inactive), bool(group.force_id_0))
         row = model.load_row(
             {value_id: held.values for value_id, held in stored.items()},
-            self.value_id,
+            self.ids[key[0]],
             record if group.has_extra else None,
             group_is_empty=not group.field_count,
             reference=self._reference(key),
@@ -134,7 +168,7 @@ class Stack:
             return None
         notes = [] if group.has_extra else [f"{file} has no extra record for the group, so its stored IDs count"]
         if row.origin == "file":
-            held = stored[0 if record.force_id_zero else self.value_id]
+            held = stored[0 if record.force_id_zero else self.ids[key[0]]]
             return held._replace(assumed=(*notes, *held.assumed))
         if row.origin == "created" and is_old:
             notes.append(f"{file} is too old to have byte 12, which is taken as clear")
@@ -144,14 +178,16 @@ class Stack:
         return Held(np.asarray(row.value), row.active, _SOURCES[row.origin], tuple(notes), self._never())
 
     def _evaluate(self, file: str) -> dict[Key, dict[int, Held]]:
-        fields, ids = [field for _, field in self.types], [0, self.value_id]
+        fields, ids = [name for _, name in self.types], [0, *self.ids.values(), *self.other_ids]
         labels, lines = self.game.gparam_timelines(file, field=fields, value_id=ids, slots=self.slots)
         found = time_of_day.evaluate(lines, self.hours, self.game.name, height_offset=self.height_offset)
+        around = time_of_day.bracket(lines, found.axis_time)
+        times = lines.times[np.stack([around.before, around.after], axis=-1)]
         stored: dict[Key, dict[int, Held]] = {}
-        for line, values, guessed in zip(labels.itertuples(), found.values, found.assumed, strict=True):
+        for line, values, guessed, keys in zip(labels.itertuples(), found.values, found.assumed, times, strict=True):
             by_id = stored.setdefault((line.group, line.field), {})
             twice = (f"{file} stores the field twice, and the later counts",) if line.value_id in by_id else ()
-            by_id[line.value_id] = Held(values, True, _SOURCES["file"], twice, guessed)
+            by_id[line.value_id] = Held(values, True, _SOURCES["file"], twice, guessed, keys, float(line.axis_offset))
         return stored
 
     def _reference(self, key: Key) -> np.ndarray:
