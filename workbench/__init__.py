@@ -19,6 +19,7 @@ _HOMES = {
     "open_study": "runner.notebook",
     "remembered": "claims.evidence",
     "value_at": "joins.values",
+    "where": "joins.where",
 }
 __all__ = [
     "FormatError",
@@ -33,6 +34,7 @@ __all__ = [
     "open_study",
     "remembered",
     "value_at",
+    "where",
 ]
 
 if TYPE_CHECKING:
@@ -43,6 +45,7 @@ if TYPE_CHECKING:
     from workbench.game.programs import open_program
     from workbench.joins.builds import compare
     from workbench.joins.values import value_at
+    from workbench.joins.where import where
     from workbench.runner.notebook import open_study
 
 

@@ -17,6 +17,7 @@ COMMANDS = {
     "status": "say which results are stale, and why",
     "diff": "show what moved between two runs",
     "compare": "show what changed between two builds, or what a mod changes",
+    "where": "say what lights a place at an hour, and which file to edit",
     "tables": "write documentation tables from a run",
     "lab": "open JupyterLab in a workspace",
     "new": "start an analysis of your own",
