@@ -97,9 +97,12 @@ def _require_layout(game: Game, map: str) -> None:
     is_tile = map.startswith(file_selection.OPEN_WORLD)
     if len(map) == 6 and (not is_tile or map.endswith("_00")):
         return
-    if game.has(f"/map/mapstudio/{map}.msb.dcx"):
+    try:
+        if game.has(f"/map/mapstudio/{map}.msb.dcx"):
+            return
+        names = file_selection.names_listed(game, file_selection.LAYOUTS)
+    except MissingInput:  # their archive is locked, and the values do not need it
         return
-    names = file_selection.names_listed(game, file_selection.LAYOUTS)
     if any(name.startswith(map) for name in names):
         return
     if file_selection.is_listed(game, file_selection.LAYOUTS):
