@@ -27,7 +27,9 @@ def test_a_real_mod_in_the_terminal_and_on_the_page(corpus, elden_ring, workspac
     page = BeautifulSoup(html, "html.parser")
     for text in (" ".join(printed.split()), page.body.get_text()):
         assert "m10_00_0000, LightSet ParamEditor, Directional Light DiffColor0 (sun colour), value IDs 0, 100" in text
-        assert "m00_00_0020_weatheroutdoor (weathers 20, 21)" in text and "takes for granted" in text
+        assert (
+            "m00_00_0020_weatheroutdoor in weathers 20 (rain), 21 (heavy rain)" in text and "takes for granted" in text
+        )
         assert "encrypted again (draw-parameter files: 1)" in text and "synthetic" not in text.lower()
     assert status == 0 and "18:30  (1, 0.941176, 0.862745, 0.35) -> (1, 0, 0, 0.35)" in printed
     before, after = (strip["style"] for strip in page.select(".strip"))

@@ -9,8 +9,10 @@ from typing import Any
 from workbench.base.games import GAMES
 from workbench.claims.needs import NEEDS, need_of
 from workbench.claims.plain import counted, first_few
+from workbench.game.timelines import clock_text
 from workbench.joins.builds.edits import Cell, Edit, Showing
 from workbench.joins.builds.games import KINDS, SHARED, Comparison
+from workbench.joins.weather_names import weather_label
 
 SYNTHETIC = "Made from synthetic data: it says nothing about the games."
 SCOPE = (
@@ -59,7 +61,7 @@ class Entry:
     def _label(self, cell: Cell) -> str:
         if self.edit.value_id is None:
             return cell.field
-        return "all day" if cell.hour is None else "{:02}:{:02}".format(*divmod(round(cell.hour * 60), 60))
+        return "all day" if cell.hour is None else clock_text(cell.hour)
 
 
 def value_text(value: Any) -> str:
@@ -196,7 +198,7 @@ def _listed(own: list[Entry], limit: int | None) -> Iterator[str]:
         if len(rows) > most:
             yield f"      and {len(rows) - most:,} more"
         if showing:
-            answer, *details = showing_lines(showing, most)
+            answer, *details = showing_lines(showing, 5 if limit else most)
             for line in [f"{answer} Files as above."] if details and showing == last else [answer, *details]:
                 yield from _wrapped(line, 6)
         last = showing
@@ -209,9 +211,11 @@ def _wrapped(line: str, indent: int) -> list[str]:
 
 
 def _weathers(weathers: tuple[int, ...], limit: int) -> str:
-    return f"weather{'s' * (len(weathers) > 1)} {first_few(list(map(str, weathers)), limit=limit)}"
+    labels = [weather_label(weather).removeprefix("weather ") for weather in weathers]
+    return f"weather{'s' * (len(weathers) > 1)} {first_few(labels, limit=limit)}"
 
 
 def _files(files: Mapping[str, tuple[int, ...]], limit: int) -> str:
-    names = [file + f" ({_weathers(weathers, limit)})" * bool(weathers) for file, weathers in files.items()]
-    return first_few(names, limit=limit)
+    names = [file + f" in {_weathers(weathers, limit)}" * bool(weathers) for file, weathers in files.items()]
+    more = [f"and {counted(len(names) - limit, 'more file')}"] * (len(names) > limit)
+    return "; ".join(names[:limit] + more)

@@ -36,7 +36,7 @@ def panels(edit: Edit) -> list[dict[str, Any]]:
             low, high = (0, max(1, known.max())) if colour and name != "w" else (known.min(), known.max())
             low, high = (min(low, 0), max(high, 0) or 1) if low == high else (min(low, known.min()), high)
             lines = [_points(hours[today], 100 * (high - lane) / (high - low)) for lane in lanes]
-            found.append({"name": name, "low": f"{low:.6g}", "high": f"{high:.6g}", "old": lines[0], "new": lines[1]})
+            found.append({"name": name, "low": f"{low:.4g}", "high": f"{high:.4g}", "old": lines[0], "new": lines[1]})
     return found
 
 
