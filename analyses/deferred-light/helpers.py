@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from workbench.errors import MissingInput
+from workbench.errors import MissingInput, Undecidable
 from workbench.frames import Frame, Frames, passes
 from workbench.frames.passes import in_pass, inputs, outputs, running, view_size
+from workbench.game import Game
+from workbench.game.programs import RENDERER
 from workbench.plots.style import BLUE, GREY, ORANGE, canvas
+from workbench.programs.bench import HEIGHT, WIDTH, Bench
+from workbench.programs.parts import Part
+from workbench.programs.program import Program
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -187,3 +193,96 @@ def bit_plot(draws: pd.DataFrame) -> Figure:
     axes.set(xlabel="stencil bit", ylabel="reference (draws)")
     axes.grid(axis="y", color=GREY, alpha=0.2)
     return figure
+
+
+def renderer_program(game: Game, name: str) -> Program:
+    """A pixel program of the renderer's own bundle."""
+    return game.program(f"{name}.ppo", RENDERER)
+
+
+def shadow_samples(game: Game) -> pd.DataFrame:
+    """Each read of t32 by the sun and by the cascades, and what its `place` is made from."""
+    names = {"sun": "GXLightAcc_DDirLightShadowed1", "cascades": "GXScreenSpaceCascadedShadow_PCF9"}
+    rows = []
+    for role, name in names.items():
+        reads = renderer_program(game, name).access("t32")
+        for read in reads - reads.where("GetDimensions"):
+            sources = read.operand("coordinate").sources(conditions=False)
+            place = "the pixel's" if sources.inputs else "fixed"
+            if len(sources.samples):
+                place = "from a texel" + " and constants" * bool(len(sources.constant_reads))
+            rows.append((role, *read.accesses[["operation", "sampler"]].iloc[0], place))
+    return pd.DataFrame(rows, columns=["program", "operation", "sampler", "place"])
+
+
+def record_word(tiled: Program, word: int) -> Part:
+    """The tiled program's reads of one word of a tile's 12-byte record."""
+    registers = set(tiled.accesses.query("stride == 12").register)
+    if len(registers) != 1:
+        found = ", ".join(sorted(set(tiled.accesses["name"])))
+        raise Undecidable(f"expected one buffer of 12-byte records, but the program reads {found}")
+    found_word = tiled.access()
+    for load in tiled.access(*registers).where("Load"):
+        for lane in load.lanes("xyzw"):
+            if (offsets := (load | lane).accesses["bytes"].iloc[0]) is None:
+                raise Undecidable("the program computes which word of a tile's record it reads")
+            if offsets == (4 * word,):
+                found_word |= lane
+    return found_word
+
+
+def tile_outcomes(game: Game, words: Mapping[str, int]) -> pd.DataFrame:
+    """For each value of the third word: is the pixel `discarded`, and which lights it `reads`.
+
+    Each entry of a tile's list has its flags set, so that no light is passed over.
+    """
+    tiled = renderer_program(game, "GXRend_TileBasedLighting")
+    lists = tiled.access(*tiled.accesses.query("stride == 4").register).lanes("x")
+    lights = {register: tiled.access(register) for register in ("t61", "t62")}
+    rows = {}
+    for name, word in words.items():
+        given = {record_word(tiled, 2): word, lists: 0xFFFF0000}
+        probes = {register: Bench(tiled).probe(part, given) for register, part in lights.items()}
+        read = [register for register, probe in probes.items() if probe.reached.any()]
+        rows[name] = {"discarded": probes["t61"].discarded.all(), "reads": " and ".join(read)}
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def escapes(program: Program, value: Part, switches: str) -> bool:
+    """Whether a value can reach an output, a discard or a branch under no switch.
+
+    A switch is a constant whose name fits the regular expression `switches`. It may decide a
+    branch, or the select, mask or product that a compiler makes of one.
+    """
+
+    dependent = value.uses()
+
+    def is_switched(part: Part) -> bool:
+        names = (part.leaves() | part.leaves().where("phi").sources()).constant_reads["name"]
+        return any(re.search(switches, name) for name in names)
+
+    def is_gated(use: Part) -> bool:
+        choices = use.where("select", "and", "mul").operand() - dependent
+        return any(map(is_switched, [choices, *(guard.condition for guard in use.guards())]))
+
+    free = newest = value
+    while newest:
+        users = newest.users() - free
+        newest = program.access()
+        for use in users:
+            newest |= program.access() if is_gated(use) else use
+        free |= newest
+    conditions = dependent.conditions()
+    return bool(free.where("output", "discard", "store") | (free & conditions))
+
+
+def kept_by_stencil(blur: Program, stencil: np.ndarray) -> np.ndarray:
+    """Whether the blur keeps a pixel of each stencil value."""
+    deciding = blur.where("discard").sources()
+    named = deciding.accesses[deciding.accesses["name"].str.contains("(?i)stencil")]
+    if named.empty:
+        found = ", ".join(sorted(set(blur.accesses["name"])))
+        raise Undecidable(f"no stencil decides a discard in {blur.name}, which reads {found}")
+    values = np.resize(stencil, (HEIGHT, WIDTH))
+    probe = Bench(blur).probe(blur.access(), {blur.access(*named.register).lanes("xy"): values})
+    return ~probe.discarded[: len(stencil)]

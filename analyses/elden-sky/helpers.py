@@ -12,12 +12,16 @@ from workbench.errors import MissingInput
 from workbench.frames import Frame
 from workbench.frames import sky_draws as drawn
 from workbench.game import Game
+from workbench.game.programs import MATERIALS
 from workbench.plots.style import canvas
+from workbench.programs.bench import PIXELS, Bench, seeded
+from workbench.programs.program import Program
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 ASSETS = "/asset/aeg/aeg096/aeg096_???.geombnd.dcx"
+NORMAL_BIASES = [0.5, 0.50048876]
 SCENE, SCENE_BYTES, DEPTH_ROWS = "cbSceneParam", 2016, [18, 26]
 
 
@@ -140,3 +144,53 @@ def masks(named: Mapping[str, np.ndarray]) -> Figure:
         axes.set_title(f"{name}: {mask.sum():,}")
         axes.set_axis_off()
     return figure
+
+
+def material_program(game: Game, name: str) -> Program:
+    """A program of the materials' main bundle, whose ray-tracing twin may have the same names."""
+    return game.program(name, MATERIALS)
+
+
+def surface_written(program: Program) -> dict[str, Any]:
+    """A G-buffer program's colour lanes that are not 0, its normal's bias, and its samples.
+
+    A lane is surely coloured if it is albedo or emission, and no branch chooses its value.
+    """
+    lanes = [name for name in program.outputs if name.startswith("SV_TARGET") and name[-1] != "w"]
+    others = [name for name in lanes if not name.startswith("SV_TARGET0")]
+    coloured = [name for name in others if program.output(name).evaluate().any()]
+    sure = [name for name in coloured if not program.output(name).leaves().where("phi")]
+
+    unit = seeded("normal", 3, -1, 1)
+    unit /= np.linalg.norm(unit, axis=1, keepdims=True)
+    varying = [name for name in program.inputs if not name.startswith("SV_") and name[-1] != "w"]
+    given = {program.input(name): unit[:, "xyz".index(name[-1])] for name in varying}
+    stored = program.output("SV_Target0.rgb").evaluate(given, cases=PIXELS)
+    lengths = {bias: np.linalg.norm(2 * (stored - bias), axis=1) for bias in NORMAL_BIASES}
+    return {
+        "coloured": coloured,
+        "surely_coloured": any(name.startswith(("SV_TARGET2", "SV_TARGET4")) for name in sure),
+        "bias": next((b for b in lengths if np.allclose(lengths[b], 1, atol=1e-4)), np.nan),
+        "samples": len(program.samples),
+    }
+
+
+def projected(program: Program, matrix: np.ndarray, camera: Any, size: float = 1) -> np.ndarray:
+    """The SV_Position of seeded vertices, with `matrix` in VC_MatrixViewProj's registers.
+
+    FC_MatrixProj gets the same depth row.
+    """
+    rows = {f"b8[{24 + n}]": row for n, row in enumerate(matrix)} | {"b8[18]": matrix[2]}
+    vertices = {"POSITION": seeded("vertices", 3, -size, size), "SV_InstanceID": 0}
+    return Bench(program).run(rows | {"SC_CameraPos": camera}, inputs=vertices)["SV_Position"]
+
+
+def has_own_depth_constants(program: Program) -> bool:
+    """Whether the depth reads a constant that the other lanes do not, besides the depth rows."""
+    depth, rest = (program.output(f"SV_Position.{lanes}").sources() for lanes in ("z", "xyw"))
+    own = depth - rest - program.constant(*(f"b8[{row}]" for row in DEPTH_ROWS))
+    return (
+        not own.constant_reads.merge(rest.constant_reads, "left", indicator=True)
+        .query("_merge == 'left_only'")
+        .empty
+    )

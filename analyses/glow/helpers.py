@@ -5,7 +5,8 @@ Source: "The rendered frame", the table of the glow's steps. Only a frame's firs
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import itertools
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from functools import reduce
 from typing import TYPE_CHECKING, Any
@@ -13,11 +14,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from workbench.claims.evidence import remembered
-from workbench.errors import MissingInput
+from workbench.claims.evidence import assume, remembered
+from workbench.errors import MissingInput, Undecidable
+from workbench.game import Game
 from workbench.models import glow
 from workbench.models.stores import steps_apart, store
 from workbench.plots.style import GREY, canvas
+from workbench.programs.bench import Bench, seeded
+from workbench.programs.execute_textures import Request
+from workbench.programs.program import Program
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,6 +31,8 @@ if TYPE_CHECKING:
 
 FIRST, HALVING, CLIMB = "*EmissiveToGlow*", "*Sample13Weight*", "*GlowCompositeSingle*"
 TAPS = 13
+POST_EFFECTS = "/shader/gxposteffect.shaderbnd.dcx"
+METERING = ("DownSample2x2PS", "ColorToLuminancePS", "ScaleLuminancePS", "BrightPassTemporalPS")
 FRACTION_BITS = 8  # the fewest that Direct3D lets a sampler keep of a position between two texels
 
 Pass = Callable[[np.ndarray, glow.Rules], np.ndarray]
@@ -296,3 +303,73 @@ def _local_range(image: np.ndarray) -> np.ndarray:
     blocks = [padded[y : y + height, x : x + width] for y in range(3) for x in range(3)]
     largest = reduce(np.maximum, blocks)
     return largest if image.dtype == bool else largest - reduce(np.minimum, blocks)
+
+
+def post_program(game: Game, name: str) -> Program:
+    """A pixel program of the post effects' bundle."""
+    return game.program(f"{name}.ppo", POST_EFFECTS)
+
+
+def filtered(
+    program: Program, texels: Any, constants: Mapping[str, Any] | None = None
+) -> tuple[np.ndarray, list[Request]]:
+    """The colour that a program of one texture writes from each pixel's texel, and its reads."""
+    if len(textures := set(program.accesses.register)) != 1:
+        found = ", ".join(sorted(set(program.accesses["name"]))) or "nothing"
+        raise Undecidable(f"expected {program.name} to read one texture, but it reads {found}")
+    trial = Bench(program).run(constants, {textures.pop(): texels})
+    if not trial.requests:
+        raise Undecidable(f"on our inputs {program.name} reads no texel")
+    return trial["SV_Target0"][:, :3], trial.requests
+
+
+def summed_places(
+    program: Program, taps: np.ndarray, scale: np.ndarray, texel: np.ndarray
+) -> np.ndarray:
+    """What a halving writes, from a level of texels of that size that hold their own u and v."""
+    assume("A tap is a row of g_avSampleOffsets: x and y are its offset, and z its weight.")
+    assume("A constant named for a size's reciprocal is that of the level read.")
+    clamps = program.accesses.sampler_name.str.contains("(?i)clamp").all()
+
+    def own_place(request: Request) -> np.ndarray:
+        place = request.coordinates
+        return place.clip(texel / 2, 1 - texel / 2) if clamps else place
+
+    sizes = program.constants_named("(?i)size(recip|inv|rcp)|(inv|rcp).*size|texelsize")
+    constants = dict.fromkeys(sizes, texel)
+    constants |= {"g_vScreenSpaceTexCoordScale": scale, "g_avSampleOffsets": taps}
+    return filtered(program, own_place, constants)[0][:, :2]
+
+
+def tone_map_sums(
+    game: Game,
+    sums: Mapping[str, Callable[..., np.ndarray]],
+    exposure: float,
+    glare_luminance: np.ndarray,
+) -> pd.DataFrame:
+    """Each `sum` that the tone map computes in all three channels, with its `scene` and `glare`."""
+    program = post_program(game, "ToneMap_TabledToneMapLUTPS")
+    constants = {"g_ToneMapSceneLumScale": exposure, "g_GlareLuminance": glare_luminance}
+    textures = program.accesses.query("kind == '2d'").drop_duplicates("register")
+    texels = {name: seeded(name) for name in textures["name"]}
+    after = program.constant(*constants).uses(conditions=False)
+    values, rows = (
+        Bench(program).probe(after, {}, constants, _by_register(textures, texels)).values,
+        [],
+    )
+    for name, (scene, glare) in itertools.product(sums, itertools.permutations(texels, 2)):
+        expected = sums[name](texels[scene][:, :3], texels[glare][:, :3])
+        is_held = np.isclose(values[:, None], expected[..., None], rtol=1e-3).all(axis=0)
+        rows += [(name, scene, glare)] if is_held.any(axis=1).all() else []
+    return pd.DataFrame(rows, columns=["sum", "scene", "glare"], dtype=str)
+
+
+def _by_register(textures: pd.DataFrame, by_name: Mapping[str, Any]) -> dict[str, Any]:
+    return {row.register: by_name[row.name] for row in textures.itertuples()}
+
+
+def metering_reads(game: Game) -> pd.DataFrame:
+    """Each `texture` that a `program` of the meter or of the bright pass reads, by its name."""
+    programs = {name: post_program(game, f"ToneMap_{name}") for name in METERING}
+    rows = [(name, read) for name in programs for read in programs[name].accesses["name"].unique()]
+    return pd.DataFrame(rows, columns=["program", "texture"], dtype=str)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
@@ -11,13 +13,16 @@ import pandas as pd
 import xarray as xr
 
 from workbench.base.games import traits
-from workbench.claims.evidence import assume
-from workbench.errors import MissingInput
+from workbench.claims.evidence import assume, remembered
+from workbench.errors import MissingInput, Undecidable
 from workbench.frames.light_tables import BLOCK, captured_table
 from workbench.frames.passes import SUN
+from workbench.game.programs import FLVER, MATERIALS, RENDERER
 from workbench.joins import light_sets as lights
 from workbench.models import light_sets as model
 from workbench.plots.style import BLUE, GREY, ORANGE, SKY, canvas
+from workbench.programs.bench import PIXELS, Bench, seeded
+from workbench.programs.program import Program
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,6 +35,9 @@ LANES, XYZ = list("xyzw"), list("xyz")
 FIELDS = [field.removeprefix("Directional Light ") for field in model.FIELDS]
 STATES = {"match": BLUE, "black": SKY, "differs": ORANGE, "unstored": "#e4e6ea"}
 MAX_PLOTTED = 40
+LIGHT = np.array([2, 6, -3]) / 7  # a direction along no axis
+TABLE_SETS = 225
+FORWARD = re.compile(r"_Fwd(S?Sdw)?(?![A-Za-z])")
 
 
 def stored_at(sets: lights.Candidates, hour: float) -> xr.DataArray:
@@ -322,6 +330,166 @@ def fit_hours(tables: xr.DataArray, sets: lights.Candidates, reading: str) -> pd
         for sun in tables.sel(set=0)
     }
     return pd.concat(fits, names=["frame"]).droplevel(1)
+
+
+def sun_program(game: Game) -> Program:
+    """The deferred sun's pixel program, as the game ships it."""
+    return game.program("GXLightAcc_DDirLightShadowed1.ppo", RENDERER)
+
+
+def installed_set(sun: Program) -> tuple[int, int, list[str]]:
+    """How many light sets a program declares, the bytes of one, and its members' names."""
+    blocks = (sun.reflection or {}).get("blocks", ())
+    fields = [field for block in blocks if block["name"] == BLOCK for field in block["fields"]]
+    if len(fields) != 1 or not {"members", "count"} <= fields[0].keys():
+        found = ", ".join(field["name"] for field in fields) or "nothing"
+        raise Undecidable(f"expected an array of structs in {BLOCK}, found {found}")
+    return fields[0]["count"], fields[0]["stride"], [one["name"] for one in fields[0]["members"]]
+
+
+def member(program: Program, name: str) -> str:
+    """The full name of a light set's member, which a forward program may declare with a prefix."""
+    if len(found := program.constants_named(f"{name}$")) != 1:
+        raise Undecidable(f"{program.name} declares {', '.join(found) or 'nothing'} for {name}")
+    return found[0]
+
+
+def selected_rows(sun: Program) -> tuple[str, str, pd.Series]:
+    """The texture and lane that choose a set, and how many rows each selector moves the reads."""
+    rows = sun.constant("b5").operand("index")
+    selector = rows.leaves()
+    reads = selector.sources().accesses
+    reads = reads[[bool(sun.access(r).lanes("xyzw") & selector) for r in reads.register]]
+    if len(selector) != 1 or len(reads) != 1:
+        found = ", ".join(selector.formulas) or "nothing"
+        raise Undecidable(f"the table's row is computed from {found}, and not from one texel")
+    lane = next(lane for lane in LANES if sun.access(*reads.register).lanes(lane) & selector)
+    stored = (np.arange(TABLE_SETS) + 0.01) / 255  # so that cutting off and rounding agree
+    found_rows = rows.evaluate({selector: stored}, cases=TABLE_SETS).view("i4")
+    moved = np.unique(found_rows - found_rows[0], axis=1)
+    if moved.shape[1] != 1:
+        raise Undecidable("the reads of the table do not all move alike with the selector")
+    return reads["name"].iloc[0], lane, pd.Series(moved[:, 0])
+
+
+def sun_light(
+    sun: Program,
+    rows: Mapping[str, Any] | None = None,
+    constants: Mapping[str, Any] | None = None,
+    normal: np.ndarray | None = None,
+) -> np.ndarray:
+    """(target, pixel, channel): the light of set 0, black but for `rows`, on seeded pixels.
+
+    Each alpha is 0, to select that set. With a `normal`, so is each green, Sekiro's translucency.
+    """
+    held = {row: [*LIGHT, 1] if row.startswith("Vec") else 0 for row in model.LIGHT_ROWS}
+    table = {f"b5[{n}]": value for n, value in enumerate((held | dict(rows or {})).values())}
+    kept = np.array([1, normal is None, 1, 0])
+    gbuffer = set(sun.accesses.query("kind == '2d' and register != 't32'").register)
+    textures = {register: seeded(register, 4, 0.25, 0.75) * kept for register in gbuffer}
+    if normal is not None:
+        textures["t0"] = np.tile([*(normal * 0.5 + 0.5), 0], (PIXELS, 1))
+    trial = Bench(sun).run(table | dict(constants or {}), textures)
+    return np.array([trial[f"SV_Target{n}"][:, :3] for n in (0, 1)], float)
+
+
+def lit_values(sun: Program) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every value that depends on Vec_0, with the seeded normal and direction of each case."""
+    normal, light = (_directions(subject) for subject in ("normal", "light"))
+    given = {sun.access("t0").lanes(lane): normal[:, n] * 0.5 + 0.5 for n, lane in enumerate(XYZ)}
+    return _values_with(sun, light, given), normal, light
+
+
+def adds_view(sun: Program) -> bool:
+    """Whether three values are the direction plus a unit vector that does not depend on it."""
+    light = _directions("light")
+    with_light, without = (_values_with(sun, direction, {}) for direction in (light, 0 * light))
+    added = [without.T[_fits(lane, with_light - without)] for lane in light.T]
+    moving = [[value for value in values if value.std() > 1e-3] for values in added]
+    return any(
+        np.allclose(np.linalg.norm(view, axis=0), 1, atol=1e-3)
+        for view in itertools.product(*moving)
+    )
+
+
+def is_among(expected: np.ndarray, values: np.ndarray) -> bool:
+    """Whether a column of `values` is `expected` in every case."""
+    return bool(_fits(expected, values).any())
+
+
+def _fits(expected: np.ndarray, values: np.ndarray) -> np.ndarray:
+    return np.isclose(values, expected[:, None], atol=1e-3).all(axis=0)
+
+
+def _directions(subject: str) -> np.ndarray:
+    vectors = seeded(subject, 3, -1, 1)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def _values_with(sun: Program, light: np.ndarray, given: Mapping[Any, np.ndarray]) -> np.ndarray:
+    name = member(sun, "Vec_0")
+    lanes = {sun.constant(f"{name}.{lane}"): light[:, n] for n, lane in enumerate(XYZ)}
+    values = sun.constant(name).uses(conditions=False).evaluate({**given, **lanes}, cases=PIXELS)
+    return np.nan_to_num(values, nan=0, posinf=0, neginf=0)
+
+
+def lake_roots(game: Game) -> pd.DataFrame:
+    """The lake program's square roots that go as sqrt(1 - c / Vec_0.w), each with its c."""
+    lake = game.program("M[PlacidLake]_FwdSdw.ppo", MATERIALS)
+    sharpness = lake.constant(f"{member(lake, 'Vec_0')}.w")
+    w, rows = np.geomspace(0.2, 5, PIXELS), []
+    for root in sharpness.uses(conditions=False).where("sqrt"):
+        at_w, limit, at_zero = (
+            root.evaluate({sharpness: value}, cases=PIXELS)[:, 0] for value in (w, 1e9, 0.0)
+        )
+        usable = np.isfinite(limit) & (limit > 0)
+        c = w[usable] * (1 - (at_w[usable] / limit[usable]) ** 2)
+        if len(c) > 16 and c.min() > 0 and np.ptp(c) < 1e-3 * c.min():
+            rows.append((round(float(np.median(c)), 5), at_zero[usable][0]))
+    return pd.DataFrame(rows, columns=["c", "at w = 0"], dtype=float)
+
+
+@remembered
+def ambient_census(game: Game) -> pd.DataFrame:
+    """For each forward FLVER program, whether it `declares` and `reads` AmbientSH, and how."""
+
+    def ask(program: Program) -> dict[str, Any] | None:
+        if not FORWARD.search(program.name):
+            return None
+        declares = bool(program.constants_named("AmbientSH"))
+        reads = declares and any(program.reads(f"b5[{row}]") for row in (12, 13, 14))
+        formulas = {_ambient_formula(program, row) for row in (12, 13, 14) if reads}
+        return {"declares": declares, "reads": reads, "formula": " or ".join(sorted(formulas))}
+
+    assume("The page's forward FLVER programs are gxflvershader's Fwd, FwdSdw and FwdSSdw.")
+    census = game.program_census(ask, "*.ppo", FLVER)
+    census = census[census.problem == ""].reindex(
+        columns=["program", "declares", "reads", "formula"]
+    )
+    return census.astype({"program": str, "declares": bool, "reads": bool})
+
+
+def _ambient_formula(program: Program, row: int) -> str:
+    """A row of (1, 0, 0, 100) gives n.x + 100, clamped or not. That tells n for other rows."""
+    lanes = [program.constant(f"b5[{row}].{lane}") for lane in LANES]
+    try:
+        after = program.constant(f"b5[{row}]").uses(conditions=False)
+    except Undecidable as error:
+        return str(error)
+
+    def values(held: np.ndarray) -> np.ndarray:
+        found = after.evaluate(dict(zip(lanes, held.T, strict=True)), cases=PIXELS)
+        return np.nan_to_num(found, nan=0, posinf=0, neginf=0).astype(float)
+
+    tried = seeded("ambient", 4, -1, 1)
+    normal = [values(np.array([*axis, 100.0])) - 100 for axis in np.eye(3)]
+    dot, found = np.einsum("acv,ca->cv", normal, tried[:, :3]) + tried[:, 3:], values(tried)
+    takes_row = (np.ptp(normal, axis=1) > 1e-3).all(axis=0)
+    if np.isclose(found, dot.clip(0), atol=1e-3).all(axis=0)[takes_row].any():
+        return "max(0, dot)"
+    may_clamp = after.where("max", "min", "saturate", "lt", "ge")
+    is_dot = np.isclose(found, dot, atol=1e-3).all(axis=0).any()
+    return "dot" if is_dot and not may_clamp else "not recognised"
 
 
 def plot_matches(table: pd.DataFrame, title: str) -> Figure:

@@ -13,11 +13,13 @@ from workbench.game import Game
 from workbench.models import slots, time_of_day
 from workbench.plots.style import canvas
 from workbench.plots.values import over_the_day
+from workbench.programs.program import Program
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 DAY = np.linspace(0, 24, 289)
+TIMES = ["FC_TimeOfDay", "FC_GlobalTime"]
 
 
 @wb.remembered
@@ -61,3 +63,18 @@ def plot_light_paths(game: Game, timeline: pd.Series, readings: list[str]) -> Fi
         day = paths[reading] = game.gparam_at(DAY, *which, reading=reading)
         day[["x", "y", "z"]] = slots.direction(day[["x", "y"]])
     return over_the_day(paths)
+
+
+def times_read(program: Program) -> dict[str, bool] | None:
+    """Which of `TIMES` a program reads, if it declares the hour.
+
+    fxc marks a constant that no instruction uses. That spares decoding most programs.
+    """
+    if not program.declares("FC_TimeOfDay"):
+        return None
+    fields = [field for block in (program.reflection or {})["blocks"] for field in block["fields"]]
+    unused = {field["name"] for field in fields if field.get("used") is False}
+    return {
+        name: name not in unused and program.declares(name) and program.reads(name)
+        for name in TIMES
+    }

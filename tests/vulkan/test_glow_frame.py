@@ -110,7 +110,7 @@ def sound(tmp_path_factory):
 def test_the_default_export_decides_every_claim_on_frames_and_earns_nothing(sound):
     others = {"stored-settings", "normaliser", "tap-weights", "tone-map-sum"}
     for name, result in sound[1].items():
-        if name not in others:
+        if name not in others and not name.endswith("-in-program"):
             assert (result["verdict"], result["origin"], result["confidence"]) == ("holds", "synthetic", None), result[
                 "reason"
             ]

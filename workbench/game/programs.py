@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from workbench.programs.program import Program
 
 RENDERER = "/shader/gxrenderershader.shaderbnd.dcx"  # by path: an install may have a second one in /shader_d3d12
+MATERIALS, FLVER = "/shader/shaderbdle.shaderbdlebnd.dcx", "/shader/gxflvershader.shaderbnd.dcx"
 Row = dict[str, Any]
 _ANY_PROGRAM = "program.ppo"  # gives the size limit, whatever a loose file is called
 _LISTED = ["bundle", "path", "name", "member", "bytecode", "size"]

@@ -5,9 +5,9 @@ formula fits, which must leave a claim undecided.
 """
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -20,8 +20,10 @@ from workbench.formats.reflection import Record
 from workbench.programs.execute import Run
 from workbench.programs.execute_textures import Request
 from workbench.programs.parts import Part
+from workbench.programs.probing import Probe
 from workbench.programs.program import Program
 
+T = TypeVar("T")
 WIDTH, HEIGHT = 32, 16
 PIXELS = WIDTH * HEIGHT
 NEARLY_ALL = 0.99  # of the pixels: one on the edge of a condition may fall either way in f32
@@ -181,16 +183,45 @@ class Bench:
         **options
             As for `Program.run`.
         """
-        assume("Seeded inputs stand for all inputs, and those that the page does not name are neutral.")
         requests: list[Request] = []
+        return Trial(
+            self._among_neutral(self.program.run, constants, resources, watch=requests.append, **options), requests
+        )
+
+    def probe(
+        self,
+        part: Part,
+        given: Mapping[Part, ArrayLike] | None = None,
+        constants: Mapping[str, Any] | None = None,
+        resources: Mapping[str, Any] | None = None,
+    ) -> Probe:
+        """Run a pixel program, and keep what some of its operations gave, with a row for each pixel.
+
+        Parameters
+        ----------
+        part, given
+            As for `Part.probe`.
+        constants, resources
+            As for `run`.
+        """
+        values, reached, discarded = self._among_neutral(part.probe, constants, resources, given=given)
+        return Probe(values.reshape(PIXELS, len(part)), reached.reshape(PIXELS, len(part)), discarded.ravel())
+
+    def _among_neutral(
+        self,
+        run: Callable[..., T],
+        constants: Mapping[str, Any] | None,
+        resources: Mapping[str, Any] | None,
+        **options: Any,
+    ) -> T:
+        assume("Seeded inputs stand for all inputs, and those that the page does not name are neutral.")
         if self.program.stage == "pixel":
             options |= {"size": (WIDTH, HEIGHT), "inputs": self._inputs()}
         try:
             settings, bound = self._constants(constants or {}), self._resources(resources or {})
-            run = self.program.run(constants=settings, resources=bound, default=1, watch=requests.append, **options)
+            return run(constants=settings, resources=bound, default=1, **options)
         except UsageError as error:
             raise Undecidable(f"{self.program.name} cannot be run on our inputs: {error}") from None
-        return Trial(run, requests)
 
     def _seeded(self, subject: str) -> np.ndarray:
         values = seeded(subject, 4, 0.25, 0.75)
