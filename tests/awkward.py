@@ -59,26 +59,24 @@ MOVED_BY = {"cb": ("b", 10), "srv": ("t", 60), "uav": ("u", 3)}
 
 
 @contextlib.contextmanager
-def demo_changed(change, broken=(), parts=()):
-    """The demo, after a function has changed its world."""
+def written(world):
     with tempfile.TemporaryDirectory() as folder:
-        world = build.grow(broken, parts)
-        change(world)
         build.write_world(world, Path(folder))
         yield Data(build.dataset_in(Path(folder)))
 
 
-@contextlib.contextmanager
-def awkward_scene(then=lambda world: None):
-    def change(world):
-        world.frames = {"ring": _elden_ring(world.frames), "castle": _sekiro(world.frames)}
-        for frame in world.frames.values():
-            _add_passes(frame)
-            _move_slots(frame)
-            rename_programs(frame, VARIANTS[frame.game])
-            rename_first_vector(frame)
-        then(world)
+def awkward_world():
+    world = _for_one_hour_and_view()
+    world.frames = {"ring": _elden_ring(world.frames), "castle": _sekiro(world.frames)}
+    for frame in world.frames.values():
+        _add_passes(frame)
+        _move_slots(frame)
+        rename_programs(frame, VARIANTS[frame.game])
+        rename_first_vector(frame)
+    return world
 
+
+def _for_one_hour_and_view():
     scenes = frame_passes.SCENES | {
         "elden-ring-whole-small": frame_passes.Scene("elden-ring", RING_VIEW, "Ewl", "R8G8B8A8_UNORM"),
         "sekiro-whole": frame_passes.Scene("sekiro", SEKIRO_VIEW, "Sw"),
@@ -90,9 +88,8 @@ def awkward_scene(then=lambda world: None):
         mock.patch.multiple(ashina_shading, WIDTH=SEKIRO_VIEW[0], HEIGHT=SEKIRO_VIEW[1]),
         mock.patch.object(stormveil, "SHOTS", (stormveil.Shot((8, 60 * (HOUR - 8))), *stormveil.SHOTS[1:2])),
         mock.patch.object(exposure, "HOUR", HOUR),
-        demo_changed(change) as data,
     ):
-        yield data
+        return build.grow()
 
 
 def rename_programs(frame, names):
@@ -242,6 +239,18 @@ def _add_passes(frame):
     frame.copy(at, named["scene"], history)
     frame.draw(at, "LensSimu2_BlurCoC", targets=[focus], reads={"t2": named["scene"]})
     frame.draw(at, "LensSimu2_Composite", targets=[named["scene"]], reads={"t0": focus}, blend=sky.ALPHA)
+    # General programs serve other passes too.
+    reuses = {
+        "SampleBilateralDepthBlurTwo2": "GXScreenSpaceCascadedShadow*",
+        "DepthScale2x2OutputDepth": "GXVolumetricFog_SceneComposite",
+        "Sample13Weight": "SharpenFilter",
+    }
+    for program, after in reuses.items():
+        target = frame.texture(f"spare of {program}", "R16_FLOAT", -(-size["width"] // 4), -(-size["height"] // 4))
+        draw = frame.draw(frame.find(after)[0].order + 0.1, program, targets=[target], reads={"t0": named["depth"]})
+        if "triangle" in named:
+            draw.bind("vb0", named["triangle"], stride=24)
+    frame.draw(frame.find("C[Armour]_Depth")[0].order, "", vertex="M[Stone]_Dpt", count=900, depth=named["sun-map"])
     for program in ("PrepareSort", "BitonicSort", "StandardParticle_VFX_Update"):
         frame.dispatch(-0.5, program, writes={"u0": frame.buffer("particles' records", size=4096)})
 
@@ -259,7 +268,7 @@ if __name__ == "__main__":
 
     from workbench.study.analyses import find_analyses
 
-    with awkward_scene() as scene:
+    with written(awkward_world()) as scene:
         for analysis in find_analyses(sys.argv[1:]):
             asks = {(claim.name, claim.game) for claim in analysis.claims if "frames" in claim.needs}
             for key, result in run_analysis(analysis.name, scene).items() if asks else ():

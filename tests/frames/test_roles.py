@@ -96,6 +96,8 @@ def test_a_miss_names_the_near_ones(tmp_path, filtered):
     )
     asked = [
         (lambda: gate.first(roles.LIGHT_COMPOSITE), program),
+        (lambda: gate.constant("Vec_0", roles.LIGHT_COMPOSITE), program),
+        (lambda: gate.layout(roles.LIGHT_COMPOSITE), program),
         (lambda: gate.bound(roles.LIGHT_COMPOSITE), program),
         (lambda: frames.with_program(roles.LIGHT_COMPOSITE), program),
         (lambda: frames.require(roles.LIGHT_COMPOSITE), program),

@@ -37,7 +37,8 @@ class Constants(Tables):
     @without_cycle_search()
     def constant(self, name: str, program: str | None = None, *, stage: str | None = None) -> Constant:
         """One constant at every event that has it bound, or at those of one program."""
-        return self._constant(name, self._matching(program), stage, program or "any program")
+        events = list(map(self._event, self.ids(program))) if program else self._matching(None)
+        return self._constant(name, events, stage, program or "any program")
 
     def value(self, event: int, name: str, *, stage: str | None = None) -> Any:
         """One constant at one event: a numpy scalar or array."""
@@ -168,6 +169,8 @@ class Constants(Tables):
         return {leaf.path.rpartition(".")[2] for block in blocks for leaf in leaves(block["fields"])}
 
     def _no_block(self, block: str | None, program: str | int | None) -> Absent:
+        if isinstance(program, str):
+            self.ids(program)  # if the program itself is missing, say that
         names = {declared["name"] for _, _, declared, _ in self._blocks(program, None)}
         return self._undeclared(block or "constants", str(program or "any program"), names)
 

@@ -24,8 +24,8 @@ PASSES = {
     3: Pass("Depth reductions", roles.DEPTH_HALVING, (roles.DEPTH_TILES,)),
     4: Pass(
         "Ambient occlusion",
-        roles.OCCLUSION,
-        (roles.OCCLUSION_START, roles.OCCLUSION_HISTORY, "*ScreenSpaceAO2_*", "CopyExternalAOTexture*"),
+        f"{roles.OCCLUSION_START}|*ScreenSpaceAO2_*",
+        (roles.OCCLUSION_HISTORY, roles.OCCLUSION, "CopyExternalAOTexture*"),
     ),
     5: Pass("Sun shadow mask", MASK, (CASCADES, roles.SHADOW_VOLUME)),
     6: Pass(

@@ -68,7 +68,7 @@ class Recording:
         if role and self._overrides and (names := self._overrides.get(self.game, {}).get(role.name)):
             evidence.record(Override(role.name, " or ".join(names)))
             return list(names)
-        return pattern.split("|")
+        return [name for one in pattern.split("|") for name in self.spellings(one)] if "|" in pattern else [pattern]
 
     def near(self, program: str) -> list[str]:
         """The names of the programs that ran that are most like a pattern."""

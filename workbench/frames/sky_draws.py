@@ -26,7 +26,7 @@ def colour_draws(frame: Frame, *programs: str) -> pd.DataFrame:
     """The rows of `frame.events` that draw colour with any of these materials: no G-buffer, depth or motion pass."""
     ran = [program for program in programs if frame.known(program)]  # a recorded draw stands, whatever else is not
     if not ran:
-        raise frame.absent("|".join(programs) if programs[1:] else programs[0], "capture a view of the sky")
+        raise frame.absent("|".join(programs), "capture a view of the sky")
     draws = pd.concat(map(frame.find, ran)).drop_duplicates("event").sort_index()
     coloured = (draws["targets"].map(len, "ignore") != 0) & (draws["write_mask"].fillna(15) != 0)
     draws = draws[coloured & ~draws["program"].str.contains(OTHER_PASSES)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -20,18 +21,26 @@ NEAR = 0.01  # metres: close enough to name a box, whatever the rounding
 
 
 def variants(programs: pd.Series) -> pd.Series:
-    """A region program's name without its stem and shape: "DiffSpcPcc", "DiffSpc Lerp", or "Stencil" for any such."""
-    tags = programs.str.findall(r"\[(\w+)\]")
-    return tags.map(lambda found: "Stencil" if "Stencil" in found else " ".join(tag for tag in found if tag != "Box"))
+    """A region program's name without its stem and shape: "DiffSpcPcc", "DiffSpc Lerp", or "Stencil" for any such.
+
+    A name with a tag that the page does not explain says nothing certain of what the program does, and gives "other".
+    So does a draw with no pixel program, which goes by its vertex program's name.
+
+    >>> variants(pd.Series(["GXEnvMapRegion[Box][Diff]", "GXEnvMapRegion[Box][Diff][Fast]"])).tolist()
+    ['Diff', 'other']
+    """
+
+    def variant(tags: list[str]) -> str:
+        name = "Stencil" if "Stencil" in tags else " ".join(tag for tag in tags if tag != "Box")
+        return name if re.fullmatch("Stencil|(Diff|Spc|DiffSpc)(Pcc)?( Lerp| LerpDiff)?", name) else "other"
+
+    return programs.str.findall(r"\[(\w+)\]").map(variant)
 
 
 def known_draws(frames: Frames, game: Game) -> pd.DataFrame:
-    """The rows of `drawn_boxes` that have exactly one box, with the program's `variant`.
-
-    A draw with no pixel program goes by its vertex program's name, which promises no light, and is left out.
-    """
+    """The rows of `drawn_boxes` that have exactly one box and a known program, with its `variant`."""
     draws = drawn_boxes(frames, game, tolerance=NEAR).dropna(subset="name").query("not ambiguous")
-    draws = draws[draws.program.str.contains("Diff|Spc|Stencil")]
+    draws = draws[variants(draws.program) != "other"]
     if draws.empty:
         raise MissingInput("no region draw matches one box of these layouts: give the frames' own build", "layouts")
     return draws.assign(variant=variants(draws.program)).reset_index(drop=True)
