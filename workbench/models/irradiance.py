@@ -50,7 +50,8 @@ def with_border(places: ArrayLike, texels: ArrayLike, border: float) -> np.ndarr
     >>> with_border([0, 0.5, 1], 20, border=1).tolist()
     [0.05, 0.5, 0.95]
     """
-    return (np.multiply(places, np.subtract(texels, 2 * border)) + border) / texels
+    sizes, edge = np.asarray(texels), np.asarray(border)
+    return (np.asarray(places) * (sizes - 2 * edge) + edge) / sizes
 
 
 def irradiance(x: np.ndarray, y: np.ndarray, z: np.ndarray, w: np.ndarray, normal: ArrayLike) -> np.ndarray:
