@@ -141,6 +141,7 @@ class Scene:
         vertex=FULL_SCREEN,
         vertices=TRIANGLE,
         indices=(0, 1, 2),
+        times=1,
     ):
         """`blend` is (source, destination). The depth test is GreaterEqual. A vertex is four floats; none is culled."""
         for image in targets:
@@ -154,7 +155,7 @@ class Scene:
                 *(*self._sets(bindings or {}), len(attached), *attached),
                 *(int(bool(blend)), *(FACTORS[factor] for factor in blend or ("One", "Zero"))),
                 *(int(bool(depth)), int(bool(depth) and depth_write), int(stencil_ref is not None), stencil_ref or 0),
-                *(self._file(np.float32(vertices)), self._file(np.uint16(indices))),
+                *(self._file(np.float32(vertices)), self._file(np.uint16(indices)), times),
             ]
         )
 

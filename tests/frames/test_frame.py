@@ -177,3 +177,9 @@ def test_every_access_records_its_reads(tmp_path, sketch, api, origin):
 def test_importing_frames_leaves_pandas_alone():
     code = "import sys, workbench.frames; sys.exit('pandas' in sys.modules or 'numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_frames_own_tables_are_not_copied_for_each_question(folder):
+    frame = wb.open_frame(folder)
+    for table in (frame._events, frame._programs, frame._resources, frame._states, lambda: frame._bound("cb")):
+        assert table() is table()

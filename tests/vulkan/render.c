@@ -298,7 +298,7 @@ static void draw(void) {
     Buffer vertices = read_buffer(), indices = read_buffer();
     vkCmdBindVertexBuffers(commands, 0, 1, &vertices.handle, &(VkDeviceSize){0});
     vkCmdBindIndexBuffer(commands, indices.handle, 0, VK_INDEX_TYPE_UINT16);
-    vkCmdDrawIndexed(commands, indices.size / 2, 1, 0, 0, 0);
+    for (uint32_t times = number(); times; times--) vkCmdDrawIndexed(commands, indices.size / 2, 1, 0, 0, 0);
     vkCmdEndRenderPass(commands);
 }
 

@@ -7,16 +7,18 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from workbench.base.games import GAMES
-from workbench.base.locations import PACKAGE
+from workbench.base.locations import PACKAGE, refuse_game_folder, scratch_folder
+from workbench.cli.installed_names import add_install_options, installed_names
 from workbench.errors import UsageError, WorkbenchError
 
 EXPORTER = PACKAGE / "frames" / "renderdoc_export.py"
+BAR = "{bar} {n_fmt}/{total_fmt} events, {desc} left"
 PASSED_ON = ("game", "build", "session", "sequence", "map", "label", "hour", "events", "programs", "readback")
 
 
@@ -27,8 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add(
         "--renderdoc", type=Path, metavar="PATH", help="qrenderdoc, its folder, or a Python that has RenderDoc's module"
     )
-    add("--game-folder", type=Path, metavar="DIR", help="name the programs from this install's shader bundles")
-    add("--keys", type=Path, metavar="DIR", help="keys and path lists for --game-folder")
+    add_install_options(parser)
     add = parser.add_argument_group("what the frame shows").add_argument
     add("--game", choices=[*GAMES, "other"], help="by default, from the capture's file name")
     add("--build", help="the game's version, such as 1.17.2")
@@ -40,21 +41,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--note", type=_note, action="append", default=[], metavar="NAME=VALUE", help="such as hdr=off; repeatable")
     add = parser.add_argument_group("how much to export; in a PATTERN only * is special").add_argument
     add("--events", type=_span, metavar="FIRST-LAST", help="only these events")
-    add("--programs", action="append", default=[], metavar="PATTERN", help="bindings only for these; repeatable")
+    add("--programs", action="append", default=[], metavar="PATTERN", help="replay only these; repeatable")
     add("--readback", action="append", default=[], metavar="PATTERN", help="also read back these programs or event")
     add("--no-default-readbacks", action="store_true", help="skip the read-backs that the claims need")
 
 
 def run(args: argparse.Namespace) -> int:
+    from workbench.frames.renderdoc_exporter.job import Refused, game_of
+    from workbench.frames.renderdoc_exporter.store import refuse_occupied
+
     if not args.capture.is_file():
         raise UsageError(f"{args.capture} is not a file")
+    refuse_game_folder(args.out)
+    try:
+        refuse_occupied(str(args.out))
+    except Refused as error:
+        raise UsageError(str(error)) from None
     job = {name: getattr(args, name) for name in (*PASSED_ON, "no_default_readbacks")}
     job |= {"capture": str(args.capture.resolve()), "out": str(args.out.resolve()), "notes": dict(args.note)}
     command = find_renderdoc(args.renderdoc)
-    if args.game_folder:
-        job["names"] = _bundle_names(args)
-    export(job, command)
-    print(_summary(args.out))
+    game = args.game or game_of(job["capture"])
+    if args.game_folder and game not in GAMES:
+        raise UsageError(f"--game-folder needs --game {' or '.join(GAMES)}")
+    if game in GAMES and (found := installed_names(game, args)).names:
+        job |= {"names": found.names, "partly_named": not found.is_complete}
+    print(_summary(args.out, export(job, command)["unreadable"]))
     return 0
 
 
@@ -74,34 +85,30 @@ def find_renderdoc(given: Path | None = None) -> list[str]:
         return [window, "--python"]
     raise UsageError(
         f"found no RenderDoc{f' at {given}' if given else ''}: install it, or give qrenderdoc's path with --renderdoc. "
-        f"To export on another machine, copy {EXPORTER} there and follow its first lines"
+        f"To export on another machine, copy {EXPORTER} and the folder renderdoc_exporter beside it, "
+        "and follow its first lines"
     )
 
 
-def export(job: dict[str, Any], command: list[str]) -> None:
-    """Run one job, showing its progress. RenderDoc's window has no exit status, so only the log counts."""
+def export(job: dict[str, Any], command: list[str]) -> dict[str, Any]:
+    """Run one job, showing its progress, and return its outcome. qrenderdoc has no exit status: only the log counts."""
     from tqdm import tqdm
 
     from workbench.frames.renderdoc_export import JOB_VARIABLE
 
-    with tempfile.TemporaryDirectory() as scratch:
-        path, log, output = (Path(scratch, name) for name in ("job.json", "job.json.log", "output"))
+    print(f"Opening {Path(job['capture']).name} in RenderDoc.", file=sys.stderr)
+    with scratch_folder() as scratch:
+        path, log, output = (scratch / name for name in ("job.json", "job.json.log", "output"))
         path.write_text(json.dumps(job), "utf-8")
         log.touch()
         news: dict[str, Any] = {}
-        with output.open("wb") as sink, log.open("rb") as lines, tqdm(unit=" events", disable=None) as bar:
+        with output.open("wb") as sink, tqdm(bar_format=BAR, disable=None, delay=0.1) as bar:
             environment = os.environ | {JOB_VARIABLE: str(path)}
             process = subprocess.Popen([*command, str(EXPORTER)], env=environment, stdout=sink, stderr=sink)
             try:
-                running, pending = True, b""
-                while running:
-                    time.sleep(0.05)
-                    running = process.poll() is None
-                    *whole, pending = (pending + lines.read()).split(b"\n")
-                    for line in whole:
-                        news |= json.loads(line)
-                    bar.total = news.get("total")
-                    bar.update(news.get("done", 0) - bar.n)
+                for entry in _follow(log, process):
+                    _show(entry, bar)
+                    news |= entry
             finally:
                 process.kill()
                 process.wait()
@@ -109,20 +116,31 @@ def export(job: dict[str, Any], command: list[str]) -> None:
             last_words = output.read_text("utf-8", "replace").strip()[-500:]
             stopped = f"RenderDoc stopped (status {process.returncode}); run the same command to resume. {last_words}"
             raise WorkbenchError(f"{Path(job['capture']).name}: {news.get('error', stopped.strip())}")
+    return news
 
 
-def _bundle_names(args: argparse.Namespace) -> dict[str, tuple[str, ...]]:
-    from workbench.game import open_game
-    from workbench.joins.program_names import program_names
+def _follow(log: Path, process: subprocess.Popen[bytes]) -> Iterator[dict[str, Any]]:
+    with log.open("rb") as lines:
+        running, pending = True, b""
+        while running:
+            time.sleep(0.05)
+            running = process.poll() is None
+            *whole, pending = (pending + lines.read()).split(b"\n")
+            yield from map(json.loads, whole)
 
-    if args.game not in GAMES:
-        raise UsageError(f"--game-folder needs --game {' or '.join(GAMES)}")
-    if args.out.resolve().is_relative_to(args.game_folder.resolve()):
-        raise UsageError("--out is inside the game's folder, which the workbench never writes to")
-    return program_names(open_game(args.game_folder, args.game, args.keys))
+
+def _show(entry: dict[str, Any], bar: Any) -> None:
+    if "warning" in entry:
+        bar.write(f"Warning: {entry['warning']}", sys.stderr)
+    if "total" in entry:
+        bar.desc, count = bar.format_interval(entry["seconds_left"]), entry["total"] - entry["done"]
+        if bar.total is None:  # said once in words, since a bar is drawn only on a terminal
+            bar.write(f"{count:,} events to export: about {bar.desc}, and more for the read-backs.", sys.stderr)
+        bar.total = entry["total"]
+        bar.update(entry["done"] - bar.n)
 
 
-def _summary(folder: Path) -> str:
+def _summary(folder: Path, unreadable: int) -> str:
     from workbench.frames import open_frame
 
     frame = open_frame(folder)
@@ -130,6 +148,8 @@ def _summary(folder: Path) -> str:
     lines = [f"Wrote {folder}: {len(frame.events):,} events and {len(frame.programs):,} programs."]
     if unnamed:
         lines.append(f"{unnamed:,} programs have no name, and so no default read-back; --game-folder can name them.")
+    if unreadable:
+        lines.append(f"RenderDoc could not read {unreadable:,} resources. A check that needs one will be not-run.")
     if frame.game in GAMES:
         lines.append(f'Next: souls-workbench run --frames "{folder}"')
     else:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from workbench.errors import FormatError, UsageError, naming
 from workbench.frames import schema
-from workbench.frames.recording import Recording
+from workbench.frames.recording import Recording, main_program
 from workbench.frames.schema import Record
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ class Contents(Recording):
         bound = self._binding(event, binding, stage)[1]
         if digest := bound.get("fingerprint") or bound.get("before"):
             return digest
-        raise self._unrecorded(f"a fingerprint of {binding} at event {event}")
+        raise self._unrecorded(f"a fingerprint of {binding} at event {event}", self._remedy(event, bound))
 
     def texture(
         self,
@@ -105,10 +105,16 @@ class Contents(Recording):
         moment = when or ("after" if role in schema.WRITTEN else "before")
         key = moment if role in schema.WRITTEN else "before"  # an event leaves its inputs as they were
         if key not in bound:
-            program = self._event_names()[event]
-            option = f'--readback "{program}"' if program else f"--readback {event}"
-            raise self._unrecorded(f"the contents of {binding} {moment} event {event}", f"with {option}")
+            how = self._remedy(event, bound)
+            raise self._unrecorded(f"the contents of {binding} {moment} event {event}", how)
         return bound, self._folder.blob(bound[key]), moment
+
+    def _remedy(self, event: int, bound: Record) -> str:
+        """How to export a binding's contents. A name that was found only after the export would match nothing in it."""
+        if bound.get("unreadable"):
+            return "again with another driver or RenderDoc, since this one could not read it"
+        program = self._programs().get(main_program(self._event(event)) or "", {})
+        return f'with --readback "{program["name"]}"' if program.get("name") else f"with --readback {event}"
 
     def _subresources(
         self, event: int, binding: str, when: When, mip: int | None, stage: str | None

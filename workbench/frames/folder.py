@@ -7,7 +7,7 @@ import os
 import re
 import stat
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +18,7 @@ from workbench.base.games import GAMES
 from workbench.claims import evidence
 from workbench.claims.facts import Origin, Place, Read
 from workbench.errors import FormatError, UnsupportedFormat, naming
-from workbench.frames import schema
+from workbench.frames import packing, schema
 
 MANIFEST = "frame.json"
 MAX_FILE_BYTES = 1 << 31
@@ -27,7 +27,11 @@ _OWN_FILE = re.compile(r"blobs/[0-9a-f]{64}|(frame|events|resources|programs)\.j
 
 @dataclass(frozen=True)
 class Manifest:
-    """What a frame says of itself. `filtered` means that some of its events were left out."""
+    """What a frame says of itself.
+
+    `filtered` means that some of its events were left out, `partly_named` that its programs were named from only some
+    of the game's bundles, and `slim` that `souls-workbench slim` wrote it.
+    """
 
     game: str
     api: str
@@ -42,6 +46,8 @@ class Manifest:
     label: str = ""
     hour: float | None = None
     notes: dict[str, Any] = field(default_factory=dict)
+    partly_named: bool = False
+    slim: bool = False
 
 
 def frames_place(folders: Sequence[Path]) -> Place:
@@ -52,6 +58,7 @@ class FrameFolder:
     def __init__(self, path: Path, name: str) -> None:
         self.path, self.name = path, name
         self._prefix = f"{path}{os.sep}"
+        self._pack: tuple[tuple[int, int] | None, dict[str, bytes]] = None, {}
 
     @cached_property
     def _opened(self) -> tuple[Manifest, Read]:
@@ -115,6 +122,29 @@ class FrameFolder:
     def _bytes(self, file: str) -> bytes:
         if not _OWN_FILE.fullmatch(file):
             raise FormatError(f"{self.where('')}: a blob's name must be a SHA-256 in lower-case hex, never a path")
+        if file == MANIFEST or not self._opened[0].slim:
+            return self._stored(file)
+        if not file.startswith("blobs/"):
+            stored = self._stored(file + packing.SUFFIX)
+            with naming(self.where(file + packing.SUFFIX)):
+                return packing.expand(stored)
+        if (found := self._packed_blobs().get(file.removeprefix("blobs/"))) is None:
+            raise FormatError(f"{self.where(file)}: {packing.BLOBS} does not hold it; copy the frame again")
+        return found
+
+    def _packed_blobs(self) -> dict[str, bytes]:
+        """Unpacked once, and again if the file changes."""
+        state = None
+        with suppress(OSError):  # `_stored` says what is wrong
+            status = os.stat(self._prefix + packing.BLOBS)
+            state = status.st_mtime_ns, status.st_size
+        if state is None or state != self._pack[0]:
+            stored = self._stored(packing.BLOBS)
+            with naming(self.where(packing.BLOBS)):
+                self._pack = state, packing.split(packing.expand(stored))
+        return self._pack[1]
+
+    def _stored(self, file: str) -> bytes:
         try:
             place = self._prefix + file.replace("/", os.sep)  # a long path of Windows takes no forward slash
             status = os.lstat(place)
@@ -157,6 +187,8 @@ def _parse(data: bytes) -> Any:
 def _manifest(stored: Any) -> Manifest:
     if not isinstance(stored, dict) or "format" not in stored:
         raise FormatError("not a frame's manifest: expected a JSON object with 'format'")
+    if is_slim := stored["format"] == schema.SLIM_FORMAT:
+        stored["format"] = schema.FORMAT
     if stored["format"] != schema.FORMAT:
         raise UnsupportedFormat(f"this workbench reads frame format {schema.FORMAT}, found {stored['format']!r}")
     if stored.get("finished") is False:
@@ -166,4 +198,4 @@ def _manifest(stored: Any) -> Manifest:
     schema.check_range(stored, "hour", 0, 24)
     known = {name: stored[name] for name in schema.MANIFEST if name in stored and name not in ("format", "finished")}
     known["synthetic"] |= stored["api"] not in ("D3D11", "D3D12")  # both games draw with Direct3D alone
-    return Manifest(**known)
+    return Manifest(**known, slim=is_slim)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from workbench.base.patterns import matcher
 from workbench.claims import evidence
@@ -20,12 +20,18 @@ from workbench.frames.schema import Record
 # Given a game, the name (or names) of each of its programs by the SHA-256 of the bytecode. May raise MissingInput.
 Namer = Callable[[str], Mapping[str, str | Sequence[str]]]
 UNNAMED = "unnamed:"
+K = TypeVar("K")
+V = TypeVar("V")
 
 
 class Naming(NamedTuple):
     names: dict[str, tuple[str, ...]]  # by program id
     exhaustive: bool  # whether a program that is still unnamed is known to be in no bundle
     coverage: list[Population | Refusal]  # how complete the bundles are that say so
+
+
+class _Shared(dict[K, V]):
+    """A private table, which `remembered` hands on as it is. A copy for each call would take seconds."""
 
 
 class Recording:
@@ -93,7 +99,7 @@ class Recording:
 
     def bytecode(self, event: int, stage: str | None = None) -> bytes:
         program = self._programs()[self._program_id(event, stage)]
-        if "bytecode" not in program:
+        if "bytecode" not in program or self.manifest.slim:
             raise self._unrecorded(f"the bytecode of event {event}")
         return self._folder.blob(program["bytecode"])
 
@@ -153,19 +159,19 @@ class Recording:
             for stage in {stage for programs in used for stage in programs}:
                 schema.check_choice(stage, schema.STAGES, "a stage")
             _check_known((key for programs in used for key in programs.values()), known, "program")
-        return {event["event"]: event for event in events}
+        return _Shared({event["event"]: event for event in events})
 
     @remembered
     def _resources(self) -> dict[str, Record]:
         table = self._folder.json("resources.json")
         with naming(self._folder.where("resources.json")):
-            return schema.check_resources(table)
+            return _Shared(schema.check_resources(table))
 
     @remembered
     def _programs(self) -> dict[str, Record]:
         table = self._folder.json("programs.json")
         with naming(self._folder.where("programs.json")):
-            return schema.check_table(table, schema.PROGRAM, "program", ["stage"])
+            return _Shared(schema.check_table(table, schema.PROGRAM, "program", ["stage"]))
 
     @remembered
     def _bound(self, role: str) -> dict[int, list[Record]]:
@@ -178,21 +184,25 @@ class Recording:
             bindings = [binding for listed in bound.values() for binding in listed]
             schema.check(bindings, schema.BINDING, "binding")
             _check_known((binding.get("resource") for binding in bindings), known, "resource")
-        return bound
+        for binding in bindings:
+            if "offset" in binding:  # a root view's size is unknown, and its buffer's must not stand in for it
+                binding.setdefault("size", None)
+        return _Shared(bound)
 
     @remembered
     def _states(self) -> dict[int, Record]:
         states = {key: event["state"] for key, event in self._events().items() if "state" in event}
         with naming(self._folder.where("events.json")):
             schema.check(list(states.values()), schema.STATE, "event's state")
-        return states
+        return _Shared(states)
 
     @remembered
     def _naming(self) -> Naming:
         """Names recorded in the folder come first; the game's bundles are read only if some program has none."""
         programs = self._programs()
         exhaustive = all(program.get("name") for program in programs.values())
-        exhaustive |= any(program.get("named_by") == "bundle" for program in programs.values())
+        if not self.manifest.partly_named:
+            exhaustive |= any(program.get("named_by") == "bundle" for program in programs.values())
         bundled: Mapping[str, str | Sequence[str]] = {}
         with evidence.recording(pass_on=False) as facts, suppress(MissingInput, FormatError):
             if self._namer and not exhaustive:
@@ -223,16 +233,22 @@ class Recording:
 
     @remembered
     def _reflection(self, key: str) -> Record | None:
-        """As the folder gives it, else from Direct3D bytecode; None if there is neither."""
+        """As the folder gives it, else from Direct3D bytecode; None if there is neither.
+
+        RenderDoc 1.30 to 1.36 reports DXIL's unsigned constants as signed, so there the bytecode comes first.
+        """
         from workbench.formats import dxbc
 
-        program = self._programs()[key]
+        program, about = self._programs()[key], self.manifest
         reflection = program.get("reflection")
-        code = self._folder.blob(program["bytecode"]) if reflection is None and "bytecode" in program else b""
+        is_doubtful = about.api == "D3D12" and about.tool.startswith("RenderDoc")
+        has_code = "bytecode" in program and not about.slim
+        code = self._folder.blob(program["bytecode"]) if has_code and (reflection is None or is_doubtful) else b""
         with naming(f"{self._folder.where('programs.json')}: program {key[:16]}"):
             if code.startswith(dxbc.MAGIC):
-                reflection = dxbc.reflect(code)
-            return None if reflection is None else schema.check_reflection(reflection)
+                with suppress(*([] if reflection is None else [FormatError])):
+                    reflection = dxbc.reflect(code) or reflection
+            return None if reflection is None else _Shared(schema.check_reflection(reflection))
 
     def _binding_name(self, event: Record, role: str, binding: Record) -> str:
         """The name recorded with a binding, else the one that its program declares for that slot."""
@@ -268,6 +284,8 @@ class Recording:
         raise Unbound(f"event {event} of frame {self.name} has nothing bound as {binding}{near}", "frames")
 
     def _unrecorded(self, what: str, how: str = "with `export-frame`") -> MissingInput:
+        if self.manifest.slim:
+            return MissingInput(f"frame {self.name} is slim, and lacks {what}: this needs a full frame", "frames")
         return MissingInput(f"frame {self.name} did not record {what}: export the capture {how}", "frames")
 
 

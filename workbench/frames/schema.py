@@ -9,6 +9,7 @@ Record = dict[str, Any]
 Shape = Mapping[str, tuple[type, ...]]
 
 FORMAT = 1
+SLIM_FORMAT = "slim 1"  # the same records, packed, and with few of their blobs
 MAX_MIPS = 16
 MAX_LAYERS = 2048 * 6
 MAX_NESTING = 16
@@ -50,7 +51,7 @@ MANIFEST = _shape(
     text="game build api tool replay_driver session map label",
     whole="format sequence",
     number="hour",
-    flag="finished synthetic filtered",
+    flag="finished synthetic filtered partly_named",
     map="notes",
 )
 EVENT = _shape(
@@ -75,6 +76,7 @@ BINDING = {
     **_shape(
         text="stage name resource format fingerprint buffer_fingerprint before after filter address compare",
         whole="slot space mip mips layer layers offset size stride",
+        flag="unreadable",
     ),
     **BLEND,
 }
