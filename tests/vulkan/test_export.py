@@ -2,13 +2,16 @@
 
 import hashlib
 import json
+import re
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from vulkan_scene import TRIANGLE, Mip, Sampled, Scene, export, lacking
 
+import workbench as wb
 from workbench.errors import MissingInput, WorkbenchError
+from workbench.frames.slim import write_slim
 
 FILL = """
 layout(local_size_x = 1) in;
@@ -140,6 +143,27 @@ def test_filters(made, tmp_path):
     with pytest.raises(WorkbenchError, match="is not empty"):
         export(made.capture, tmp_path)
     assert json.loads((tmp_path / "frame.json").read_bytes())["finished"]
+
+
+def test_programs_lists_the_same_events_without_replaying_repeats(tmp_path, capsys):
+    scene = Scene(tmp_path)
+    first, second = (scene.image(name, "R8G8B8A8_UNORM", 4, 2) for name in ("first", "second"))
+    for name in ("Many", "Show", "More"):
+        scene.draw(name, f"{SHOW}// {name}", [first], {"t0": second}, times=3)
+    capture, columns = scene.capture(), ["event", "kind", "program", "vertex_program", "count", "command_list"]
+    full = export(capture, tmp_path / "full")
+    some = export(capture, tmp_path / "some", "--programs", "Show", "--readback", "Absent*")
+    assert some.events[columns].equals(full.events[columns])
+    assert (len(full.ids("More")), len(some.bound("Show", "srv"))) == (3, 3)
+    assert re.findall("No program matches (.*)", capsys.readouterr().err) == ['"Absent*".']
+
+
+def test_a_slim_frame_keeps_constants_and_fingerprints(made, tmp_path):
+    write_slim(made.frame, tmp_path / "slim")
+    slim, first = wb.open_frame(tmp_path / "slim"), made.frame.first("GXEnv*")
+    assert slim.constant("ratio").values.tolist() == [0.5, 0.25, 0.25]
+    assert slim.fingerprint(first, "t27") == hashlib.sha256(BLOCKS).hexdigest()
+    assert (slim.manifest.tool, slim.manifest.notes) == (made.frame.manifest.tool, {"hdr": "off"})
 
 
 def test_a_direct3d_capture_is_refused_with_advice(corpus, tmp_path):

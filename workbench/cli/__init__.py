@@ -22,6 +22,7 @@ COMMANDS = {
     "lab": "open JupyterLab in a workspace",
     "new": "start an analysis of your own",
     "export-frame": "turn a RenderDoc capture into a frame folder",
+    "slim": "write a small frame that can be shared, with no programs or textures",
 }
 
 
