@@ -1,4 +1,4 @@
-"""`where` in a new process, on loose and packed folders whose indexes are cached."""
+"""`where` in a new process, on loose and packed folders whose indexes and collision bounds are cached."""
 
 import shutil
 import tempfile
@@ -9,13 +9,16 @@ from commands import WORKBENCH, timed
 from harness import Ratio
 
 import workbench as wb
+from workbench.base.locations import write_whole
 from workbench.demo.build import write_demo
 from workbench.demo.writers.archive import pack
 from workbench.demo.writers.binder import BinderDocument, SplitHalf
 from workbench.demo.writers.dcx import compress
 from workbench.demo.writers.havok import Tagfile, compendium, grid_mesh
+from workbench.demo.writers.param import encrypt_regulation
 
 GAME, MAP = "elden-ring", "m10_00_00_00"
+KEY = bytes(range(32))  # our own, since an install has its regulation encrypted
 QUESTION = ("where", MAP, "--at", "c0000_9001", "--hour", "19:30", "--weather", "20")
 
 
@@ -37,6 +40,8 @@ def benchmarks(corpus):
             loose, keys = shutil.copytree(corpus / GAME, home / "loose"), home / "keys"
             triangles = add_meshes(loose)
             shutil.copytree(corpus / "path-lists", keys)
+            write_whole(keys / "EldenRing_PC" / "Key" / "regulation.txt", KEY.hex())
+            write_whole(loose / "regulation.bin", encrypt_regulation((loose / "regulation.bin").read_bytes(), KEY))
             pack(loose, home / "packed", GAME, keys, path_lists=False)
             yield ratio(f"real files, packed, with {triangles:,} synthetic triangles", home / "packed", keys)
 
@@ -47,7 +52,8 @@ def add_meshes(folder):
     binder.add(f"h{MAP[1:]}.compendium.dcx", compress(compendium()))
     triangles = 0
     for model in sorted(set(parts.model[parts.kind == "collision"])):
-        floor = grid_mesh(random.uniform(-30, -3, (70, 70)))
+        floor = grid_mesh(random.uniform(-30, -3, (70, 70)), side=160)
+        floor.vertices[:, ::2] += random.uniform(-300, 300, 2)
         binder.add(f"h{MAP[1:]}_{model[-6:]}.hkx.dcx", compress(Tagfile([floor]).to_bytes()))
         triangles += len(floor.triangles)
     (folder / "map" / "m10" / MAP).mkdir(parents=True)

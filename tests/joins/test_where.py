@@ -87,6 +87,15 @@ def test_the_collision_is_the_floor_under_the_point_or_else_every_candidate(cast
     assert table.name[table.topic == "candidate"].tolist() == candidates
 
 
+def test_kept_bounds_change_no_answer_and_follow_a_moved_part(world, opened):
+    add_collision(world, CASTLE, floor(0), position=(-50, 0, 0))
+    add_collision(world, CASTLE, floor(0), number=1, position=(50, 0, 0))
+    for x, name in ((-50, "h000000"), (50, "h000001"), (-69, "h000000")):
+        assert rows(wb.where(opened(world), CASTLE, (x, 1, 0)), "collision", "name") == [[name]]
+    world.layout(GAME, CASTLE).parts[0].put("record", 0x20, "3f", 0, 0, 99)
+    assert rows(wb.where(opened(world), CASTLE, (0, 1, 99)), "collision", "name") == [["h000000"]]
+
+
 def test_a_roof_in_the_same_mesh_does_not_hide_the_floor(world, opened):
     low, high = floor(0), floor(8)
     both = type(low)(np.vstack([low.vertices, high.vertices]), np.vstack([low.triangles, high.triangles + 4]))

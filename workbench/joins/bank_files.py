@@ -114,21 +114,20 @@ def _require_layout(game: Game, map: str) -> None:
 def map_stem(game: Game, map: str) -> tuple[str, tuple[str, ...]]:
     """The stem of a map's files, and what that rests on."""
     map = bare_name(map)
-    stems = {name[:6] for name in file_selection.names_listed(game)}
-    if not stems:
-        game.paths(file_selection.MAP_FILES)  # raises, with the remedy
     if not _MAP_NAME.fullmatch(map):
-        raise UsageError(f"expected a map such as 'm11_01' or 'm11_01_00_00', found {map!r}{nearest(map[:6], stems)}")
-    _require_layout(game, map)
+        hint = nearest(map[:6], _stems(game))
+        raise UsageError(f"expected a map such as 'm11_01' or 'm11_01_00_00', found {map!r}{hint}")
     own = file_selection.own_stem(map)
+    _require_layout(game, map)
     try:
         table = file_selection.references(game)
     except MissingInput:
-        if own not in stems:
+        if not _has_files(game, own):
             raise
         return own, ("the map uses its own files (the regulation was not read)",)
-    if own in table or own in stems:
+    if own in table or _has_files(game, own):
         return table.get(own, own), ()
+    stems = _stems(game)
     if _listing(game) is None:
         raise MissingInput(
             f"this {game.title} folder has no draw parameters of {own}, and nothing lists the game's files"
@@ -139,6 +138,18 @@ def map_stem(game: Game, map: str) -> tuple[str, tuple[str, ...]]:
     if is_map and (stem := file_selection.map_stem(game, map)) in stems:
         return stem, (f"{own} has no files, so it uses its family's",)
     raise UsageError(f"{game.title} has no draw parameters for {map!r}{nearest(own, stems | set(table))}")
+
+
+def _has_files(game: Game, stem: str) -> bool:
+    """Listing a packed game is slow, and nearly every stem has a file 0000."""
+    return game.has(gparam_path(file_selection.file_name(stem))) or stem in _stems(game)
+
+
+def _stems(game: Game) -> set[str]:
+    stems = {name[:6] for name in file_selection.names_listed(game)}
+    if not stems:
+        game.paths(file_selection.MAP_FILES)  # raises, with the remedy
+    return stems
 
 
 def _weather_banks(game: Game, weather: int | str, wetness: float | None) -> dict[int, Bank]:

@@ -131,7 +131,7 @@ def ground_at(game: Game, place: Place) -> Ground:
     under = collisions.assign(height=heights)[heights >= floor - SAME_SURFACE_METRES]
     assumed = ["you stand on the nearest floor of the map's own high-detail collision, and not on an asset"]
     if undecoded:
-        assumed.append(f"you stand on none of {counted(undecoded.total(), 'shape')} that could not be decoded")
+        assumed.append(f"you stand on none of {counted(undecoded, 'shape')} that could not be decoded")
     return Ground(under.sort_values("height", ascending=False), "", tuple(assumed))
 
 
