@@ -167,7 +167,9 @@ def test_an_open_world_position_finds_its_tile_and_the_boxes_around_it(world, op
 
 
 def test_without_the_layout_each_slot_is_a_candidate(world, opened):
-    assert rows(wb.where(opened(world), "m10_00"), "candidate", "slot") == [[0], [1], [2]]
+    table = wb.where(opened(world), "m10_00")
+    assert rows(table, "candidate", "slot") == [[0], [1], [2]]
+    assert table.light_set.isna().all()
 
 
 @pytest.mark.parametrize(

@@ -103,10 +103,12 @@ def where(
     field has two rows, with `falls_back` True and False.
     """
     found = answer(game, map, at, hour, weather, collision=collision, slot=slot, sub_id=sub_id)
+    is_placed = found.collisions.name.notna()  # a slot that only a file's name suggests has no value IDs
+    collisions = found.collisions.assign(**{name: found.collisions[name].where(is_placed) for name in SELECTORS[2:]})
     is_sure = len(found.collisions) == 1 and not found.doubt
     parts = [
         found.boxes.assign(topic="box"),
-        found.collisions.assign(topic="collision" if is_sure else "candidate"),
+        collisions.assign(topic="collision" if is_sure else "candidate"),
         found.banks.assign(topic="bank"),
         found.values,
     ]

@@ -81,7 +81,8 @@ def _collisions(answer: Answer) -> list[str]:
         first = alike.iloc[0]
         name = (first["name"] or "") + ("" if math.isnan(first.height) else f" at y = {first.height:.2f}")
         more = f" and {len(alike) - 1} more" * (len(alike) > 1)
-        rows.append((str(slot), str(sub_id), first.file, *map(str, ids), name + more))
+        shown = [str(id) if name else "" for id in ids]
+        rows.append((str(slot), str(sub_id), first.file, *shown, name + more))
     lines = [*_wrapped(title), *_table(rows)]
     if lacking := sorted(set(found.file) - set(answer.banks.file)):
         lines += _wrapped(f"The game has no {' or '.join(lacking)}, and what it does then is not known.", "  ")
