@@ -61,6 +61,7 @@ def test_a_misspelt_claim_gets_a_suggestion(run):
 
 
 LOAD = "with study.aside():\n    every = study.elden_ring.env_boxes()"
+RECORD = "import dataclasses\n@dataclasses.dataclass\nclass Box:\n"
 
 
 @pytest.mark.parametrize(
@@ -82,6 +83,14 @@ LOAD = "with study.aside():\n    every = study.elden_ring.env_boxes()"
         ("def some():\n    pass\nsome.n = len(every)", "some.n", "some"),
         ("some = (lambda n: lambda: n)(len(every))", "some()", "some"),
         ("class Box:\n    n = 0\nBox.n = len(every)", "Box.n", "Box"),
+        ("def some():\n    pass\nsome._kept = len(every)", "some._kept", "some"),
+        ("class Box:\n    _n = len(every)", "Box._n", "Box"),
+        ("class Base:\n    n = len(every)\nclass Box(Base): ...", "Box.n", "Box"),
+        ("class Box:\n    def __init__(self, n=len(every)): self.n = n", "Box().n", "Box"),
+        ("class Box:\n    @staticmethod\n    def n(n=len(every)): return n", "Box.n()", "Box"),
+        ("import typing\nclass Box(typing.NamedTuple):\n    n: int = len(every)", "Box().n", "Box"),
+        (f"{RECORD}    n: list = dataclasses.field(default_factory=every.copy)", "Box().n", "Box"),
+        ("__n__ = len(every)", "__n__", "__n__"),
         ("import functools\n@functools.cache\ndef some():\n    return 1", "some()", "some"),
         ("@wb.remembered\ndef some():\n    return len(every)\nsome()", "some()", "every"),
         ("n = len(every)", "boxes.query('number < @n')", "n"),
@@ -112,6 +121,11 @@ def test_outside_data_cannot_come_as_a_loops_variable_or_an_argument(run, header
         ("from workbench.base.games import GAMES as G, traits", "G, traits"),
         ("STEP = 2\ndef some(n=STEP, *, m=(1, 2)):\n    return n", "some()"),
         ("import dataclasses\n@dataclasses.dataclass\nclass P:\n    n: int = 3\n    def f(self): ...", "P().n"),
+        (f"{RECORD}    n: int = dataclasses.field(default=2)", "Box()"),
+        (f"{RECORD}    n: list = dataclasses.field(default_factory=list)", "Box()"),
+        ("import typing\nclass P(typing.NamedTuple):\n    n: int = 2", "P().n"),
+        ("class A:\n    _n = 2\nclass B(A):\n    def __init__(self, m=3): super().__init__()", "B()._n"),
+        ("class A:\n    @property\n    def n(self): return 2\n    @classmethod\n    def f(cls): ...", "A().n"),
         ("game, both = study.elden_ring, [study.elden_ring, study.sekiro]", "game, both"),
         (
             "@wb.remembered\ndef f():\n    return study.elden_ring.env_boxes('m10_00_00_00')\nt = f()\nt['x'] = 9",
@@ -122,6 +136,23 @@ def test_outside_data_cannot_come_as_a_loops_variable_or_an_argument(run, header
 def test_definitions_are_in_reach_and_cost_nothing(run, definitions, use):
     check = UPRIGHT + f"    _ = {use}\n"
     assert run({"upright": ""}, LOAD, definitions, check) == run({"upright": ""}, UPRIGHT)
+
+
+@pytest.mark.parametrize(
+    ("kind", "made", "part"),
+    [
+        ("", "{'n': 1, 'rows': []}", "['rows']"),
+        ("", "[1, []]", "[1]"),
+        ("import types", "types.SimpleNamespace(rows=[])", ".rows"),
+        (f"{RECORD}    rows: list", "Box([])", ".rows"),
+        ("import typing\nclass Box(typing.NamedTuple):\n    rows: list", "Box([])", ".rows"),
+    ],
+)
+def test_a_remembered_result_cannot_be_changed_from_outside(run, kind, made, part):
+    definition = f"{kind}\n@wb.remembered\ndef kept():\n    return {made}"
+    check = UPRIGHT + f"    claim.rule(kept(){part} == [], case_by_case=True)\n"
+    result = run({"upright": ""}, LOAD, definition, f"kept(){part}.append(len(every))", check)["upright"]
+    assert result["verdict"] == "holds"
 
 
 @pytest.mark.parametrize(

@@ -1,11 +1,12 @@
 """Collects what a check reads, so that confidence and staleness follow from what happened and not from a promise."""
 
+import copy
 import functools
 import inspect
 import weakref
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, SimpleNamespace
 from typing import Any, ParamSpec, TypeVar
 
 from workbench.claims.facts import Assumption, Fact
@@ -18,6 +19,7 @@ Facts = dict[Fact, None]  # an ordered set
 # Not a context variable: worker threads and later notebook cells must report to the same listeners.
 _listeners: list[Facts] = [{}]
 REMEMBERING: weakref.WeakSet[Any] = weakref.WeakSet()  # the functions that `remembered` has made
+_SCALARS = {str, bytes, int, float, bool, type(None)}
 
 
 def record(*facts: Fact) -> None:
@@ -66,8 +68,8 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
     """Like `functools.cache`, but every call counts as reading what the first call read.
 
     Use it for any result that comes from game files or frames: a plain cache would hide those inputs from later
-    claims. A method's results live and die with its object. Tables and containers come back as copies, and arrays as
-    read-only, so that no caller can change what the next one gets.
+    claims. A method's results live and die with its object. Tables, containers and a notebook's own records
+    come back as copies, and arrays as read-only, so that no caller can change what the next one gets.
 
     Parameters
     ----------
@@ -114,15 +116,18 @@ def _variables_of(function: Any) -> dict[str, Any]:
 
 
 def _detached(value: Any) -> Any:
-    if type(value) in (list, tuple, dict):
-        items = value.values() if type(value) is dict else value
-        if not hasattr(next(iter(items), None), "__len__") and type(value) is not tuple:
-            return value.copy()
-        return (
-            dict(zip(value, map(_detached, items), strict=True))
-            if type(value) is dict
-            else type(value)(map(_detached, items))
-        )
+    if type(value) in (list, dict) and set(map(type, value.values() if type(value) is dict else value)) <= _SCALARS:
+        return value.copy()
+    if type(value) is dict:
+        return {key: _detached(item) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(map(_detached, value))
+    if isinstance(value, tuple) and type(value).__module__ == "__main__":
+        return tuple.__new__(type(value), map(_detached, value))
+    if _is_record(value):
+        twin = copy.copy(value)
+        vars(twin).update(_detached(vars(value)))
+        return twin
     if type(value) is set:
         return value.copy()
     if hasattr(value, "setflags"):
@@ -130,3 +135,9 @@ def _detached(value: Any) -> Any:
     elif hasattr(value, "attrs"):
         return value.copy(deep=hasattr(value, "coords"))  # pandas copies on writing, and xarray does not
     return value
+
+
+def _is_record(value: Any) -> bool:
+    """Whether it is a notebook's own bundle of values. One with remembered methods must keep its identity."""
+    is_own = type(value) is SimpleNamespace or (type(value).__module__ == "__main__" and hasattr(value, "__dict__"))
+    return is_own and not any(m in REMEMBERING for m in vars(type(value)).values() if isinstance(m, FunctionType))

@@ -136,6 +136,7 @@ def _carried(definition: ast.FunctionDef | ast.ClassDef) -> Iterator[ast.expr]:
             yield from _carried(statement)
         elif isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value:
             yield statement.value
+            yield from (word.value for word in getattr(statement.value, "keywords", ()))  # as in `field(default=2)`
 
 
 def _parts(value: Any) -> Iterator[Any]:

@@ -6,7 +6,9 @@ runs, so its result rests on what it read itself, whatever else the kernel has r
 
 import ast
 import builtins
+import dataclasses
 import functools
+import inspect
 import linecache
 import re
 import sys
@@ -21,7 +23,8 @@ from workbench.claims import evidence
 from workbench.errors import Undecidable
 from workbench.study.definitions import Definitions
 
-_OF_THE_INTERPRETER = re.compile(r"__[a-z]+__|get_ipython|_[iod]h")
+_OF_THE_INTERPRETER = re.compile(r"__(builtins?|cached|doc|file|loader|name|package|spec)__|get_ipython|_[iod]h")
+_OF_EVERY_CLASS = re.compile(r"__\w+__|_abc_impl|_fields|_field_defaults")
 _definitions = Definitions()
 
 
@@ -128,32 +131,43 @@ def _names_in_block(frame: FrameType) -> tuple[set[str], set[str]]:
     return {name.id for name in names} - own, assigned
 
 
-def _is_plain(value: Any, written: list[Any], doors: tuple[type, ...], depth: int = 0) -> bool:
+def _is_plain(value: Any, written: list[Any], doors: tuple[type, ...], within: tuple[Any, ...] = ()) -> bool:
     """Whether a value can hold nothing that was computed from data."""
     if isinstance(value, (ModuleType, *doors)) or any(_same(value, other) for other in written):
         return True
     if isinstance(value, FunctionType | type):
         if getattr(sys.modules.get(value.__module__), value.__name__, None) is value and value.__module__ != "__main__":
             return True
-        inner = list(_carried(value))
+        inner, written = list(_carried(value)), [*written, *_definitions.written(value.__name__)]
     elif type(value) in (list, tuple) and value:
         inner = value
     else:
         return False
-    return depth < 8 and all(item is value or _is_plain(item, written, doors, depth + 1) for item in inner)
+    return any(value is outer for outer in within) or all(
+        _is_plain(item, written, doors, (*within, value)) for item in inner
+    )
 
 
 def _carried(definition: FunctionType | type) -> Iterator[Any]:
     """The values that a function or class holds, besides its code."""
     if definition in evidence.REMEMBERING:
         yield definition.__wrapped__  # type: ignore[union-attr]
-        return
-    for name, value in vars(definition).items():
-        if not name.startswith("_") and (isinstance(value, FunctionType) or not hasattr(value, "__get__")):
-            yield value
-    if isinstance(definition, FunctionType):
+    elif isinstance(definition, FunctionType):
+        yield from vars(definition).values()
         yield from (*(definition.__defaults__ or ()), *(definition.__kwdefaults__ or {}).values())
         yield from (cell.cell_contents for cell in definition.__closure__ or ())
+    else:
+        yield from (base for base in definition.__bases__ if base.__module__ == definition.__module__)
+        yield from getattr(definition, "_field_defaults", {}).values()
+        for field in dataclasses.fields(definition) if dataclasses.is_dataclass(definition) else ():
+            yield from (given for given in (field.default, field.default_factory) if given is not dataclasses.MISSING)
+        for name, member in vars(definition).items():
+            method = inspect.unwrap(getattr(member, "fget", None) or getattr(member, "__func__", member))
+            if isinstance(method, FunctionType):  # those that `dataclass` or `namedtuple` wrote hold only the fields
+                is_written = method.__code__.co_filename != "<string>" and method.__module__ == definition.__module__
+                yield from [method] * is_written
+            elif not (_OF_EVERY_CLASS.fullmatch(name) or hasattr(member, "__get__")):
+                yield member
 
 
 def _same(value: Any, written: Any) -> bool:
