@@ -133,7 +133,7 @@ def far_volumes_bound(far: FarTiles, frames: Frames) -> pd.DataFrame:
 # Sites, and fits on them
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Survey:
     """The far tiles that can be scored, and the fits on them. `measures` are margins, by name."""
 
@@ -659,6 +659,26 @@ def borders(far: FarTiles, tiles: Iterable[str]) -> xr.Dataset | None:
     """`border_evidence` on (tile, border), for those of the tiles that have any."""
     found = {tile: each for tile in tiles if (each := border_evidence(far, tile)) is not None}
     return xr.concat(list(found.values()), pd.Index(list(found), name="tile")) if found else None
+
+
+def bordered_spans(far: FarTiles, sites: Sites) -> pd.Series:
+    """For each tile whose border was measured twice: its box's width with the lesser border."""
+    if (misfit := borders(far, sites)) is None:
+        return pd.Series(dtype=float)
+    found = misfit.idxmin("border").to_dataframe()
+    border = found.loc[found.control.abs() <= 0.25, ["tiers", "records"]].min(axis=1).round()
+    texels = pd.Series({tile: site.sizes["column"] for tile, site in sites.items()})
+    width = stored_boxes(far.game).groupby("tile").width.first()
+    return (width * texels / (texels - 2 * border)).dropna()
+
+
+def fit_span(sites: Sites, start: Placement, margin: Margin) -> tuple[xr.DataArray, pd.Series]:
+    """The AUC on (span, tile), and the `best` span with its 95% interval, `low` to `high`."""
+    spans = start.span + np.arange(-64, 97, 8)
+    auc = model.sweep(sites, start, margin, span=spans).auc
+    drawn = mean(model.bootstrap(sites, model.variations(start, span=spans), margin, 400))
+    low, high = np.quantile(spans[drawn.fillna(0).values.argmax(axis=0)], [0.025, 0.975])
+    return auc, pd.Series({"best": mean(auc).idxmax().item(), "low": low, "high": high})
 
 
 # Plots

@@ -40,12 +40,17 @@ def test_the_verdicts_are_pinned(results):
         "stored-placement-score": "holds Inferred",
         "joint-interval": "holds Inferred",
         "texel-border": "holds Inferred",
-        "span": "refuted",
+        "span": "undecided",
         "rivals-worse": "undecided",
         "stack-order": "holds Inferred",
         "stack-contiguous": "undecided",
     }
-    assert results["span"]["reason"].startswith("A volume spans about 1,052 m")
+
+
+def test_standing_parts_and_the_border_favour_a_wider_span_but_do_not_overrule_collision(results):
+    (fitted,) = (fit for fit in results["span"]["fits"] if fit["name"] == "span (m)")
+    assert 1033 < fitted["interval"][0] <= fitted["value"] <= fitted["interval"][1]
+    assert "makes 1,052 m, where the page's sweep on collision" in results["span"]["reason"]
 
 
 def test_the_stored_boxes_beat_the_published_placement_on_every_tile(results):

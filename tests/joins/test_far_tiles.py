@@ -109,7 +109,7 @@ def test_the_highest_surface_is_preferred_to_standing_parts(folder):
 )
 def test_a_tile_that_cannot_be_scored_is_named_and_not_averaged(folder, sites, change, reason):
     far, odd = opened(folder), M60[1]
-    far.site = (sites | {odd: sites[odd].assign(ground=change(sites[odd].ground))}).__getitem__
+    vars(far)["site"] = (sites | {odd: sites[odd].assign(ground=change(sites[odd].ground))}).__getitem__
     survey = helpers.Survey(far, None, {helpers.NEAR: NEAR_GROUND})
     assert survey.grounds().left_out[odd] == reason
     assert sorted(survey.sites()) == sorted(set(M60) - {odd})

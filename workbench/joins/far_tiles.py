@@ -1,6 +1,7 @@
 """The far tiles' irradiance volumes, joined to their ground and to the sky map's boxes."""
 
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -24,6 +25,7 @@ STANDING = "standing parts"  # the `source` of a ground that is made of them
 SIZE = ["width", "height", "depth"]
 
 
+@dataclass(frozen=True, eq=False)  # its results are remembered, so its settings must not change
 class FarTiles:
     """A game's far tiles in one lighting state.
 
@@ -47,21 +49,18 @@ class FarTiles:
     (('group', 'slice', 'row', 'column'), 'ready file')
     """
 
-    def __init__(
-        self,
-        game: Game,
-        state: int = 5,
-        tier: str | None = None,
-        cell: float = 4.0,
-        hit_filters: Collection[int] | None = STANDARD_COLLISION,
-        ground: str | None = None,
-    ) -> None:
-        if ground not in (None, *GROUNDS):
-            raise UsageError(f"unknown ground {ground!r}: choose {' or '.join(GROUNDS)}")
-        if tier not in (None, *TIERS):
-            raise UsageError(f"unknown tier {tier!r}: choose {', '.join(TIERS)}")
-        self.game, self.state, self.tier, self.cell, self.hit_filters = game, state, tier, cell, hit_filters
-        self.ground = ground
+    game: Game
+    state: int = 5
+    tier: str | None = None
+    cell: float = 4.0
+    hit_filters: Collection[int] | None = STANDARD_COLLISION
+    ground: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.ground not in (None, *GROUNDS):
+            raise UsageError(f"unknown ground {self.ground!r}: choose {' or '.join(GROUNDS)}")
+        if self.tier not in (None, *TIERS):
+            raise UsageError(f"unknown tier {self.tier!r}: choose {', '.join(TIERS)}")
 
     def __repr__(self) -> str:
         return f"<far tiles in state {self.state:02}, {self.tier or 'best'} tier>"
