@@ -13,7 +13,7 @@ from frames.stand_in import COMPUTE, CUBE, MESH, PIXEL, RING, TARGET, Flags, Rep
 import workbench as wb
 from workbench.errors import FormatError, MissingInput
 from workbench.frames import Unbound, renderdoc_export
-from workbench.frames.renderdoc_exporter import forecast, store
+from workbench.frames.renderdoc_exporter import forecast, frame_files
 from workbench.frames.renderdoc_exporter.descriptions import format_name
 from workbench.frames.renderdoc_exporter.export import export as export_job
 from workbench.frames.renderdoc_exporter.job import Refused
@@ -159,7 +159,7 @@ def test_files_that_a_virus_scanner_holds_are_waited_for(export, monkeypatch):
 
         return refusing
 
-    monkeypatch.setattr(store, "BUSY_WAITS", [0])
+    monkeypatch.setattr(frame_files, "BUSY_WAITS", [0])
     for name in ("replace", "remove"):
         monkeypatch.setattr(os, name, once_refused(getattr(os, name)))
     assert export(Replay("D3D11", True)).value(30, "light") == 64

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from programs.assembly import NOT_ZERO, container, literal, op, read, written
 
 from workbench.errors import FormatError, Undecidable, UnsupportedFormat
+from workbench.programs.dependence import load_of
 from workbench.programs.dxbc_listing import listing
 from workbench.programs.dxbc_lowering import lower
 from workbench.programs.dxbc_reads import constant_loads
-from workbench.programs.graph import load_of
 from workbench.programs.names import Load
 from workbench.programs.program import Program
 

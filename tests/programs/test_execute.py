@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from workbench.errors import MissingInput, Undecidable, UsageError
 from workbench.models import sampling
-from workbench.programs import execute
+from workbench.programs import executor
 from workbench.programs.execute_arithmetic import OPERATIONS
 from workbench.programs.execute_plan import DERIVATIVES
 from workbench.programs.execute_textures import Sampler, Texture
@@ -25,7 +25,7 @@ def compiled(name, kind="dxbc"):
 
 
 def run(build, **options):
-    return execute.run(SimpleNamespace(form=build.finish("pixel"), reflection=None), **options)
+    return executor.run(SimpleNamespace(form=build.finish("pixel"), reflection=None), **options)
 
 
 def result(op, args, kind, **options):
@@ -110,7 +110,7 @@ TINT = np.array([[0.9, 0.1, 0], [0.2, 0.7, 0.1], [0, 0.3, 0.7]])
 
 @BOTH
 def test_constants_by_name_over_several_batches(kind, monkeypatch):
-    monkeypatch.setattr(execute, "BATCH", 16)
+    monkeypatch.setattr(executor, "BATCH", 16)
     scene = np.random.default_rng(0).uniform(0.1, 2, (7, 5, 3))
     found = compiled("tone_map", kind).run(
         size=(5, 7), constants=TONE | {"tint": TINT}, resources={"scene": scene, "t1": lambda request: [1, 2, 3]}
@@ -189,7 +189,7 @@ def test_a_buffer_that_no_thread_stores_to_is_still_a_result():
 def test_groups_do_not_depend_on_the_batches(kind, monkeypatch):
     buffers = {"t0": np.arange(192), "u0": np.zeros((6, 4), "I"), "u1": bytes(60)}
     whole = compiled("groups", kind).run(resources=buffers, groups=(3, 2, 1))
-    monkeypatch.setattr(execute, "BATCH", 40)
+    monkeypatch.setattr(executor, "BATCH", 40)
     parts = compiled("groups", kind).run(resources=buffers, groups=(3, 2, 1))
     assert_array_equal(whole["sums"], parts["sums"])
     assert_array_equal(whole["tally"], parts["tally"])

@@ -16,7 +16,7 @@ from workbench.cli.output import add_output_options, write_output
 from workbench.errors import MissingInput, UsageError
 
 if TYPE_CHECKING:
-    from workbench.joins.builds.games import Comparison
+    from workbench.joins.builds.installs import Comparison
     from workbench.study.datasets import Data, DataSet
 
 SHOWN = 12  # edits of each kind
@@ -133,7 +133,7 @@ def _names(texts: list[str], folders: list[str]) -> list[str]:
 
 
 def _compared(old: Data, new: Data, chosen: str | None) -> list[Comparison]:
-    from workbench.joins.builds.games import compare_games
+    from workbench.joins.builds.installs import compare_games
 
     games = [game for game in old.dataset.games if game in new.dataset.games and chosen in (None, game)]
     if not games:

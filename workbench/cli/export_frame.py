@@ -47,8 +47,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from workbench.frames.renderdoc_exporter.frame_files import refuse_occupied
     from workbench.frames.renderdoc_exporter.job import Refused, game_of
-    from workbench.frames.renderdoc_exporter.store import refuse_occupied
 
     if not args.capture.is_file():
         raise UsageError(f"{args.capture} is not a file")

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.frames.folder import Manifest
-from workbench.frames.renderdoc_exporter.names import program_name
+from workbench.frames.renderdoc_exporter.program_names import program_name
 from workbench.frames.schema import Record
 
 _FORMS = {

@@ -8,7 +8,7 @@ from workbench.frames.contents import Contents
 from workbench.frames.programs import Programs
 
 if TYPE_CHECKING:
-    from workbench.programs.execute import Run
+    from workbench.programs.executor import Run
 
 
 class Running(Contents, Programs):

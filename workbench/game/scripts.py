@@ -135,7 +135,9 @@ class Scripts(PartlyDamaged):
 
 
 def _path(script: str) -> str:
-    return f"/event/{script}{_SUFFIX}"
+    """The start of a map's name means all that start so. An area alone does not, since `m60` is a script."""
+    more = "_*" if re.fullmatch(r"m\d\d(_\d\d){1,2}", script) else ""
+    return f"/event/{script}{more}{_SUFFIX}"
 
 
 def _name(path: str) -> str:

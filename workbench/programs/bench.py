@@ -17,8 +17,8 @@ from workbench.claims.evidence import assume
 from workbench.errors import Undecidable, UsageError
 from workbench.formats.constant_layout import leaves, locate
 from workbench.formats.reflection import Record
-from workbench.programs.execute import Run
 from workbench.programs.execute_textures import Request
+from workbench.programs.executor import Run
 from workbench.programs.parts import Part
 from workbench.programs.probing import Probe
 from workbench.programs.program import Program

@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from workbench.errors import Undecidable, UsageError
-from workbench.programs import probing, tables, text
-from workbench.programs.comparison import Colouring, colour_alike
+from workbench.programs import node_tables, probing, text
+from workbench.programs.dependence import ACCESSES, is_chosen, load_of, refuse_unknown, resources
+from workbench.programs.equivalence import Colouring, colour_alike
 from workbench.programs.form import ARITHMETIC, COORDINATES, EFFECTS, SEVERAL, STORED, TRUE, Node, Port
-from workbench.programs.graph import ACCESSES, is_chosen, load_of, refuse_unknown, resources
 from workbench.programs.names import ANY_SLOT, port_name, register, wanted_ports
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Questions:
         `row` is missing where the index is computed. `name` is "" where the names were stripped.
         """
         loads = {load_of(node) for node in self._nodes("constant")}
-        return tables.constant_reads(loads, self._nodes("unknown"), self._program.names)
+        return node_tables.constant_reads(loads, self._nodes("unknown"), self._program.names)
 
     @property
     def samples(self) -> pd.DataFrame:
@@ -62,7 +62,7 @@ class Questions:
 
         `sampler` is missing for a load. Where the program chooses from an array of textures, the slot is the first.
         """
-        return tables.samples(self._nodes())
+        return node_tables.samples(self._nodes())
 
     @property
     def accesses(self) -> pd.DataFrame:
@@ -70,12 +70,12 @@ class Questions:
 
         `bytes` has the offsets of those lanes in a raw buffer or in a structured buffer's element, if they are fixed.
         """
-        return tables.accesses(self._program.graph, self._numbers, self._program.names)
+        return node_tables.accesses(self._program.graph, self._numbers, self._program.names)
 
     @property
     def literals(self) -> pd.DataFrame:
         """One row for each literal operand: its `value`, its `bits`, and the `operation` that takes it."""
-        return tables.literals(self._program.graph, self._numbers)
+        return node_tables.literals(self._program.graph, self._numbers)
 
     @property
     def operations(self) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from workbench.formats.reflection import Record
-from workbench.programs import execute
+from workbench.programs import executor
 from workbench.programs.execute_plan import DERIVATIVES
 from workbench.programs.form import ARITHMETIC, EFFECTS, SEVERAL, Builder, Form, Node, Port
 
@@ -57,7 +57,7 @@ def evaluate(form: Form, numbers: Sequence[int], given: Mapping[int, np.ndarray]
         made[n] = build.add(form.nodes[n].op, *(made[arg] for arg in form.nodes[n].args))
     for place, n in enumerate(numbers):
         build.add("output", made[n], detail=Port("VALUE", place, 0))
-    return _stacked(execute.run(_Rewritten(build.finish("vertex")), inputs=inputs), "VALUE", range(len(numbers)))
+    return _stacked(executor.run(_Rewritten(build.finish("vertex")), inputs=inputs), "VALUE", range(len(numbers)))
 
 
 def probe(
@@ -77,7 +77,7 @@ def probe(
     options["inputs"] = {**options.get("inputs", {}), **{f"GIVEN{n}": given[n][..., None] for n in given}}
     places = range(len(numbers))
     outputs = [f"{kind}{place}" for kind in ("VALUE", "REACHED") for place in places]
-    run = execute.run(_Rewritten(build.finish(form.stage, form.threads), reflection), outputs=outputs, **options)
+    run = executor.run(_Rewritten(build.finish(form.stage, form.threads), reflection), outputs=outputs, **options)
     return Probe(_stacked(run, "VALUE", places), _stacked(run, "REACHED", places) > 0, run.discarded)
 
 
@@ -91,6 +91,6 @@ def _seeded(node: Node, n: int, cases: int) -> np.ndarray:
     return np.random.default_rng(seed).uniform(*SEEDED, cases)
 
 
-def _stacked(run: execute.Run, kind: str, places: range) -> np.ndarray:
+def _stacked(run: executor.Run, kind: str, places: range) -> np.ndarray:
     nothing = np.zeros((*run.discarded.shape, 0), np.float32)
     return np.concatenate([nothing, *(run.outputs[f"{kind}{place}"] for place in places)], -1, dtype=np.float32)

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from workbench.errors import FormatError, naming
 from workbench.formats import dxbc
 from workbench.formats.reflection import Record
-from workbench.programs import dxbc_lowering, dxbc_reads, dxil_lowering, execute, tables, text
-from workbench.programs.comparison import Colouring, colour_alike
+from workbench.programs import dxbc_lowering, dxbc_reads, dxil_lowering, executor, node_tables, text
+from workbench.programs.dependence import Graph, load_of, resources
+from workbench.programs.equivalence import Colouring, colour_alike
 from workbench.programs.form import Form
-from workbench.programs.graph import Graph, load_of, resources
 from workbench.programs.names import Load, Names, port_name, register
 from workbench.programs.parts import Part, Questions
 from workbench.programs.tidying import tidied
@@ -71,7 +71,7 @@ class Program(Questions):
         A program compiled without optimisation may take a lane and then drop it; `reads` tells those apart.
         """
         unknown = self._nodes("unknown") if self.kind == "DXIL" else []
-        return tables.constant_reads(self._loads, unknown, self.names)
+        return node_tables.constant_reads(self._loads, unknown, self.names)
 
     def declares(self, name: str) -> bool:
         """Whether a constant, block or resource of that name is declared. `Undecidable` if the names were stripped."""
@@ -94,7 +94,7 @@ class Program(Questions):
             return False  # known without the form, which takes far longer
         return super().reads(name)
 
-    run = execute.run
+    run = executor.run
 
     def compare(self, other: Program, *, replacing: Sequence[str] | tuple[Part, Part] = ()) -> pd.DataFrame:
         """Whether two programs do the same, whatever their temporary registers and the order of commutative operands.
@@ -127,7 +127,7 @@ class Program(Questions):
         if self.threads or other.threads or self.stage != other.stage:
             shapes = [f"{program.stage} {program.threads or ''}".strip() for program in programs]
             rows.append(("threads", shapes[0] == shapes[1], *(shapes if shapes[0] != shapes[1] else ["", ""])))
-        return tables.table(rows, effect=str, same=bool, first=str, second=str)
+        return node_tables.table(rows, effect=str, same=bool, first=str, second=str)
 
     @cached_property
     def names(self) -> Names:

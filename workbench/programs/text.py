@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from workbench.programs.dependence import ACCESSES, Graph, load_of
 from workbench.programs.form import ARITHMETIC, STORED, TRUE, Node, Resource, as_float
-from workbench.programs.graph import ACCESSES, Graph, load_of
 from workbench.programs.names import LANES, Names, port_name, register
 
 LINE_CHARACTERS = 64  # a longer expression gets a line and a name of its own in a listing

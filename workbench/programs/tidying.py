@@ -3,8 +3,8 @@
 import struct
 from dataclasses import replace
 
+from workbench.programs.dependence import Graph, resources
 from workbench.programs.form import TRUE, Form, Node
-from workbench.programs.graph import Graph, resources
 
 _ONE = 0x3F800000
 

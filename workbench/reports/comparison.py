@@ -11,7 +11,7 @@ from workbench.claims.needs import NEEDS, need_of
 from workbench.claims.plain import counted, first_few
 from workbench.game.timelines import clock_text
 from workbench.joins.builds.edits import Cell, Edit, Showing
-from workbench.joins.builds.games import KINDS, SHARED, Comparison
+from workbench.joins.builds.installs import KINDS, SHARED, Comparison
 from workbench.joins.weather_names import weather_label
 
 SYNTHETIC = "Made from synthetic data: it says nothing about the games."

@@ -7,7 +7,7 @@ import numpy as np
 
 from workbench.joins.builds.draw_parameters import is_colour
 from workbench.joins.builds.edits import Edit
-from workbench.joins.builds.games import Comparison
+from workbench.joins.builds.installs import Comparison
 from workbench.reports import comparison
 from workbench.reports.pages import render
 

@@ -22,7 +22,7 @@ from workbench.reports.results import Run
 
 if TYPE_CHECKING:
     from workbench.game import Game
-    from workbench.joins.builds.games import Comparison
+    from workbench.joins.builds.installs import Comparison
 
 MAX_EDITS = 20  # for one result
 
@@ -50,7 +50,7 @@ class Explainer:
 
     def _compare(self, game: str) -> tuple[Comparison | None, list[set[str]]]:
         """The changed files that are at hand, compared, and which ones each side has."""
-        from workbench.joins.builds.games import compare_files
+        from workbench.joins.builds.installs import compare_files
 
         before, after = (_hashes(run, game) for run in self._runs)
         changed = [path for path in before if after.get(path, before[path]) != before[path]]

@@ -91,7 +91,7 @@ class Data:
     def _lacks(self, game: str, need: str) -> str:
         files = self.games[game]
         if need == "instructions":
-            return "this needs a reading of shader instructions, which the workbench does not do"
+            return "its check on a shader program is not written yet"
         try:
             if need == "frames":
                 self.frames.of(game)

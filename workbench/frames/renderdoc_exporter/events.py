@@ -6,12 +6,12 @@ from typing import Any, Dict, List, Set, Tuple
 
 from .calls import Step, clear_value, method_of
 from .descriptions import MAX_CONSTANT_BYTES, key_of, read_format
+from .frame_files import Store
 from .job import Record
-from .names import READBACKS, matches
 from .pipeline import DECLARED, STAGES, OldPipeline, Pipeline, View
+from .program_names import READBACKS, matches
 from .programs import Programs
 from .resources import MAX_HASHED_BYTES, Resources
-from .store import Store
 
 MAX_KEPT_BYTES = 1 << 17  # a buffer range up to this size is kept, not only hashed
 READ_PAST_DECLARED = "cbLight"

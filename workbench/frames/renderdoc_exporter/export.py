@@ -11,9 +11,9 @@ from typing import Any, List
 from .calls import Step, steps_of
 from .events import Exporter, bindings_of
 from .forecast import Clock, unmatched
+from .frame_files import Store, sha256
 from .job import Record, Refused, Report, manifest_of
-from .names import READ_AT_ENDS, matches
-from .store import Store, sha256
+from .program_names import READ_AT_ENDS, matches
 
 IDENTIFYING_BYTES = 1 << 24
 

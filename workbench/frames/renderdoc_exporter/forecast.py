@@ -6,7 +6,7 @@ import time
 from typing import Any, Iterable, Iterator, List
 
 from .calls import Step
-from .names import READ_AT_ENDS, matches
+from .program_names import READ_AT_ENDS, matches
 
 REPLAYED = ("draw", "dispatch")
 

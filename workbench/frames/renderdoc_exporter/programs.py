@@ -5,11 +5,11 @@
 from typing import Any, Dict, Iterator, List, Tuple
 
 from .descriptions import fields_of, key_of
+from .frame_files import Store, sha256
 from .job import Record
-from .names import names_of, shown_names, unpadded
 from .pipeline import DECLARED, STAGES, Pipeline
+from .program_names import names_of, shown_names, unpadded
 from .resources import Resources
-from .store import Store, sha256
 
 
 class Programs:

@@ -9,9 +9,9 @@ from typing import Any, Dict, List, Optional, Set, Tuple
 
 from .calls import descend
 from .descriptions import format_name, key_of
+from .frame_files import Store, sha256
 from .job import Record, Refused
 from .pipeline import View
-from .store import Store, sha256
 
 MAX_HASHED_BYTES = 1 << 24
 WRITING_USAGE = re.compile(r".*RWResource|StreamOut|\w+Target|Clear|Discard|GenMips|(Resolve|Copy)(Dst)?|CPUWrite")

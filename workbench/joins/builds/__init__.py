@@ -6,8 +6,8 @@ import pandas as pd
 
 from workbench.errors import UsageError
 from workbench.game import Game
-from workbench.joins.builds.games import compare_games
-from workbench.joins.builds.tables import compare_tables
+from workbench.joins.builds.installs import compare_games
+from workbench.joins.builds.rows import compare_tables
 
 
 def compare(old: Game | pd.DataFrame, new: Game | pd.DataFrame, key: str | Sequence[str] | None = None) -> pd.DataFrame:

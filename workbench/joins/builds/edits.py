@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from workbench.joins.builds.tables import compare_tables
+from workbench.joins.builds.rows import compare_tables
 
 # An editor that saves floats as text keeps six digits or six decimals.
 RELATIVE_NOISE, ABSOLUTE_NOISE = 1e-5, 1.1e-6

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from workbench.programs import text
+from workbench.programs.dependence import ACCESSES, Graph, resources
 from workbench.programs.form import Node
-from workbench.programs.graph import ACCESSES, Graph, resources
 from workbench.programs.names import ANY_SLOT, LANES, Load, Names, register
 
 if TYPE_CHECKING:

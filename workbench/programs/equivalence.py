@@ -7,8 +7,8 @@ phis and memory take their colours from the round before, and rounds go on until
 from bisect import bisect_left
 from collections.abc import Hashable, Sequence
 
+from workbench.programs.dependence import ACCESSES, Graph
 from workbench.programs.form import COMMUTATIVE, EFFECTS, SEVERAL, Node, Resource
-from workbench.programs.graph import ACCESSES, Graph
 
 
 class Colouring:
