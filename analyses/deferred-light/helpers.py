@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import MissingInput, Undecidable
-from workbench.frames import Frame, Frames, passes
+from workbench.frames import Frame, Frames, passes, roles
 from workbench.frames.passes import in_pass, inputs, outputs, running, view_size
 from workbench.game import Game
 from workbench.game.programs import RENDERER
@@ -39,7 +39,7 @@ def edges(frames: Frames, pairs: Sequence[tuple[str, str]]) -> pd.DataFrame:
                 earlier = outputs(frame, writer).query(f"event < {frame.last(reader)}")
                 shared = inputs(frame, reader).resource.isin(earlier.resource).any()
                 direct = not inputs(frame, reader, writer).empty
-                yield reader.strip("*"), writer.strip("*"), direct, shared
+                yield reader.strip("*"), writer.partition("|")[0].strip("*"), direct, shared
 
     columns = ["reader", "writer", "direct", "shared"]
     table = frames.table(lambda frame: pd.DataFrame(rows(frame), columns=columns))
@@ -111,7 +111,7 @@ def tile_grid(frame: Frame, side: int) -> tuple[int, int]:
 
 def list_sizes(frame: Frame) -> pd.Series:
     """The bytes of each buffer that GXLightOrganize writes, by register."""
-    lists = outputs(frame, frame.ids(passes.ORGANISER)).drop_duplicates("register")
+    lists = outputs(frame, frame.ids(roles.ORGANISER)).drop_duplicates("register")
     sizes = lists["size"].fillna(lists.buffer_size).set_axis(lists.register).dropna()
     if "u0" not in sizes:
         raise MissingInput(f"frame {frame.name} did not record its light lists' sizes", "frames")
@@ -120,9 +120,9 @@ def list_sizes(frame: Frame) -> pd.Series:
 
 def tile_changes(frame: Frame, side: int) -> pd.DataFrame:
     """Each tile's three words, and whether the tiled light pass `changed` one of its pixels."""
-    (rows, columns), event = tile_grid(frame, side), frame.first(passes.TILED)
+    (rows, columns), event = tile_grid(frame, side), frame.first(roles.TILED)
     before, after = frame.words(event, "o0", "before"), frame.words(event, "o0", "after")
-    organisers = frame.ids(passes.ORGANISER)
+    organisers = frame.ids(roles.ORGANISER)
     words = frame.buffer(max([n for n in organisers if n < event] or organisers), "u1", "u4")
     if not 0 <= words.nbytes - 12 * rows * columns < 256 or before.shape[1::-1] != view_size(frame):
         reason = f"the tile records of {frame.name} do not fit its view: capture at the native size"

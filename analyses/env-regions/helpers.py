@@ -9,12 +9,11 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import Undecidable
+from workbench.frames.roles import CUBE_BLEND, PARALLAX_REGION, REGION
 from workbench.game.programs import RENDERER
 from workbench.joins.region_draws import ASHINA, DRAW
 from workbench.joins.regions import (
-    CUBE_BLEND,
     FIRST_SLOT,
-    REGION,
     STORMVEIL,
     common_candidates,
     drawn_matrices,
@@ -88,7 +87,7 @@ def parallax_constants(frame: Frame) -> pd.DataFrame:
     """Each Pcc draw's `region_box`, `centre`, `parallax_box` and `origin`, as tuples."""
     regions = dict(zip(*drawn_matrices(frame), strict=True))
     boxes = dict(zip(*drawn_matrices(frame, "g_envMapMatPccObb"), strict=True))
-    origins = dict(zip(*frame.constant("g_envMapRegionPccOrigin", f"{REGION}Pcc*"), strict=True))
+    origins = dict(zip(*frame.constant("g_envMapRegionPccOrigin", PARALLAX_REGION), strict=True))
     rows = [
         [event, *map(_numbers, (regions[event], regions[event][:3, 3], boxes[event], origin[:3]))]
         for event, origin in origins.items()

@@ -12,12 +12,12 @@ import xarray as xr
 
 from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput
+from workbench.frames import roles
 from workbench.frames.light_tables import captured_table
 from workbench.frames.schema import WRITTEN
 from workbench.joins.file_selection import own_stem
 from workbench.joins.light_sets import candidates, fit_hour
 from workbench.joins.regions import (
-    CUBE_BLEND,
     STORMVEIL,
     common_candidates,
     frame_map,
@@ -34,19 +34,13 @@ if TYPE_CHECKING:
     from workbench.frames import Frame, Frames
     from workbench.game import Game
 
-TONE_MAP, SCALE = "ToneMap_TabledToneMap*", "g_ToneMapSceneLumScale"
-HALVING = "ToneMap_DownSample2x2PS"
-METER = [
-    "ToneMap_ColorToLuminancePS",
-    *["ToneMap_ScaleLuminancePS"] * 3,
-    "ToneMap_AdaptedLuminancePS",
-]
+SCALE = "g_ToneMapSceneLumScale"
+METER = [roles.METER_START, *[roles.METER_SCALE] * 3, roles.METER_ADAPT]
 TONE_FIELDS = {
     "GS Presents - ToneMap-Exposure": "exposure",
     "GS Presents - ToneMap-AutoExposure Adaption Min": "adaption_min",
     "GS Presents - ToneMap-AutoExposure Adaption Max": "adaption_max",
 }
-BLENDING = "GXEnvMapRegion[*[Lerp*"
 SECOND_STATE = 31  # the first state's volumes are at t27 to t30, the second's from here
 
 
@@ -108,9 +102,9 @@ def commonest(values: pd.Series) -> Any:
 
 @remembered
 def _ratios(frame: Frame, game: Game) -> pd.DataFrame:
-    found = {"draw": frame.constant("g_envMapInterpRatio", BLENDING)}
+    found = {"draw": frame.constant("g_envMapInterpRatio", roles.BLENDING_REGION)}
     with suppress(MissingInput):
-        found["dispatch"] = frame.constant("lerpRate", CUBE_BLEND)
+        found["dispatch"] = frame.constant("lerpRate", roles.CUBE_BLEND)
     tables = [
         pd.DataFrame(
             {"event": events, "kind": kind, "ratio": values.reshape(len(events), -1)[:, 0]}
@@ -227,19 +221,22 @@ def exposure_floats(frame: Frame) -> pd.DataFrame:
 
 def tone_map_scale(frame: Frame) -> float:
     """The factor that the frame's last tone-mapping draw applies."""
-    return np.ravel(frame.value(frame.last(TONE_MAP), SCALE))[0]
+    return np.ravel(frame.value(frame.last(roles.TONE_MAP), SCALE))[0]
 
 
 def meter_steps(frame: Frame) -> dict[str, Any]:
     """The draws from the first luminance target to the first adaptation, and any halving before."""
-    steps = frame.find("ToneMap_*LuminancePS").loc[: frame.first(METER[-1])]
-    halved = frame.game == "elden-ring" and (frame.find(HALVING).event < steps.event.min()).any()
+    played = {event: role for role in METER for event in frame.ids(role)}
+    steps = (
+        pd.concat(map(frame.find, set(METER))).sort_index().loc[: frame.first(roles.METER_ADAPT)]
+    )
+    halved = frame.game == "elden-ring" and frame.first(roles.METER_HALVING) < steps.event.min()
     is_short = len(steps) < len(METER) or (frame.game == "elden-ring" and not halved)
     if steps.targets.isna().any() or (frame.manifest.filtered and is_short):
         reason = f"frame {frame.name} lacks part of the meter: export it without filters"
         raise MissingInput(reason, "frames")
     return {
-        "programs": list(steps.program),
+        "programs": list(steps.event.map(played)),
         "sizes": list(zip(steps.width, steps.height, strict=True)),
         "formats": sorted({format for targets in steps.targets for format in targets[:1]}),
         "halved": bool(halved),

@@ -16,6 +16,7 @@ import pandas as pd
 
 from workbench.claims.evidence import assume, remembered
 from workbench.errors import MissingInput, Undecidable
+from workbench.frames import roles
 from workbench.game import Game
 from workbench.models import glow
 from workbench.models.stores import steps_apart, store
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 
     from workbench.frames import Frame, Frames
 
-FIRST, HALVING, CLIMB = "*EmissiveToGlow*", "*Sample13Weight*", "*GlowCompositeSingle*"
+FIRST, HALVING, CLIMB = roles.GLOW_START, roles.GLOW_HALVING, roles.GLOW_CLIMB
 TAPS = 13
 POST_EFFECTS = "/shader/gxposteffect.shaderbnd.dcx"
 METERING = ("DownSample2x2PS", "ColorToLuminancePS", "ScaleLuminancePS", "BrightPassTemporalPS")
@@ -80,7 +81,7 @@ def taps(frame: Frame, event: int) -> np.ndarray:
     The page does not say where the weights lie. The z lane is taken for them only if it sums to
     1 or falls with the distance. Otherwise this raises MissingInput.
     """
-    rows = frame.value(event, "g_avSampleOffsets")
+    rows = frame.value(event, roles.GLOW_TAPS)
     if rows.ndim == 2 and rows.shape[0] >= TAPS and rows.shape[1] >= 3:
         x, y, z = rows[:TAPS, :3].T
         with np.errstate(all="ignore"):

@@ -15,8 +15,9 @@ import xarray as xr
 from workbench.base.games import traits
 from workbench.claims.evidence import assume, remembered
 from workbench.errors import MissingInput, Undecidable
+from workbench.frames import misses
 from workbench.frames.light_tables import BLOCK, captured_table
-from workbench.frames.passes import SUN
+from workbench.frames.roles import LIGHT_DIRECTION, SUN
 from workbench.game.programs import FLVER, MATERIALS, RENDERER
 from workbench.joins import light_sets as lights
 from workbench.models import light_sets as model
@@ -284,16 +285,19 @@ def forward_sets(frame: Frame) -> np.ndarray:
     """The set of each draw whose pixel program declares just one at b5, by draw, row and lane."""
     size = traits(frame.game).light_set_bytes
     first = frame.layout().query("stage == 'ps' and slot == 5 and offset == 0")
-    first = first[(first.block_size == size) & first["name"].str.endswith("Vec_0")]
+    names = first["name"].str.split(".").str[-1]
+    first = first[(first.block_size == size) & names.isin(frame.spellings(LIGHT_DIRECTION))]
     draws = set()
-    for program, name in zip(first.program, first["name"], strict=True):
+    for program in set(first.program):
         for event in frame.ids(program):
             with suppress(MissingInput):  # programs that share a name need not share constants
-                if frame.value(event, name.rpartition(".")[2], stage="ps").size == 4:
+                if frame.value(event, LIGHT_DIRECTION, stage="ps").size == 4:
                     draws.add(event)
     if not draws:
-        reason = f"frame {frame.name} has no forward draw that reads one light set"
-        raise MissingInput(reason, "frames")
+        others = sorted(set(names).difference(frame.spellings(LIGHT_DIRECTION)))[:3]
+        miss = f"frame {frame.name} has no forward draw that reads one light set"
+        miss += misses.instead(others, "its blocks at b5 start with")
+        raise MissingInput(f"{miss}: capture one{misses.or_override(LIGHT_DIRECTION)}", "frames")
     bound = [frame.buffer(event, "b5", stage="ps")[:size] for event in sorted(draws)]
     return model.unpack(b"".join(bound), frame.game)
 

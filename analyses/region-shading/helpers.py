@@ -18,12 +18,12 @@ from numpy.typing import ArrayLike
 
 from workbench.claims.evidence import assume, remembered
 from workbench.errors import MissingInput, Undecidable
+from workbench.frames import roles
+from workbench.frames.roles import BOX_MATRIX, REGION
 from workbench.game.programs import RENDERER
 from workbench.joins.region_draws import DRAW, known_draws, variants
 from workbench.joins.regions import (
-    BOX_MATRIX,
     FIRST_SLOT,
-    REGION,
     common_candidates,
     drawn_matrices,
     identified_textures,
@@ -54,7 +54,7 @@ if TYPE_CHECKING:
     from workbench.programs.program import Program
     from workbench.study.claim import Claim
 
-SPECULAR, DIFFUSE, AMBIENT = "o0", "o1", "GXLightDeferredAOWithSsr*"
+SPECULAR, DIFFUSE, AMBIENT = "o0", "o1", roles.AMBIENT_WITH_REFLECTIONS
 MOST_PIXELS = 4000
 TOLERANCE = 2  # R11G11B10 steps, of 1 to 3 % each: hardware filters with 8-bit weights
 FAR_OFF = 64  # steps beyond which a pixel is simply wrong, so that a few cannot pull a fit

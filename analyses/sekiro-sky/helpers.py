@@ -14,7 +14,7 @@ import xarray as xr
 
 from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput, UnsupportedFormat
-from workbench.frames import Frame, passes
+from workbench.frames import Frame, passes, roles
 from workbench.frames import sky_draws as drawn
 from workbench.game import Game
 from workbench.joins import light_sets
@@ -28,10 +28,10 @@ if TYPE_CHECKING:
 SKY_MAP, AREAS, MOON_MODEL = "m89_00_00_99", "m??_??_00_00", "o005900"
 MOON_BINDER = f"/obj/{MOON_MODEL}.objbnd.dcx"
 PROGRAMS = {
-    "dome": "M[Sky]_SkyDome_Ver2*",
-    "moon": "M[Moon]*",
-    "mountains": "M[LandScape]_FarMountain*",
-    "clouds": "M[LandScape]_CloudFog*",
+    "dome": roles.DOME,
+    "moon": roles.MOON,
+    "mountains": roles.MOUNTAINS,
+    "clouds": roles.CLOUD_LAYER,
 }
 MATERIAL_BUNDLE = "/shader/shaderbdle.shaderbdlebnd.dcx"
 DOME_FORWARD = "M[Sky]_SkyDome_Ver2*_Fwd.ppo"
@@ -245,7 +245,7 @@ def sky_draws(frame: Frame) -> pd.DataFrame:
     if "dome" not in set(draws.part):
         reason = f"frame {frame.name} draws no dome into its scene: capture a view of the sky"
         raise MissingInput(reason, "frames")
-    fog = frame.first("GXVolumetricFog_SceneComposite*")
+    fog = frame.first(roles.FOG_COMPOSITE)
     is_box = forward[["program", "vertex_program"]].eq("GXSimple_Transform_V").any(axis=1)
     boxes = forward[is_box & forward.event.between(fog, draws.event.min())].assign(part="boxes")
     draws = pd.concat([boxes, draws]).sort_index()

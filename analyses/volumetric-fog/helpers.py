@@ -14,6 +14,7 @@ import pandas as pd
 
 from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput, Undecidable
+from workbench.frames import roles
 from workbench.frames.passes import outputs, running, view_size
 from workbench.game.programs import RENDERER
 from workbench.models import fog
@@ -47,11 +48,11 @@ COLOURS = {
     "direct": "DirLightDirectColor",
     "opposite": "DirLightOppositeColor",
 }
-IN_SCATTERING, SOLVE = "GXVolumetricFog_WriteInScattering*", "GXVolumetricFog_SolveVolumetricFog*"
-REPROJECTION, COMPOSITE = "GXVolumetricFog_DirLightShadowReproj*", "GXVolumetricFog_SceneComposite*"
-POINT_LIGHT, SPOT_LIGHT = "GXVolumetricFog_*Point*", "GXVolumetricFog_*Spot*"
+IN_SCATTERING, SOLVE = roles.FOG_SCATTERING, roles.FOG_SOLVE
+REPROJECTION, COMPOSITE = roles.FOG_SHADOW, roles.FOG_COMPOSITE
+POINT_LIGHT, SPOT_LIGHT = roles.FOG_POINT_LIGHT, roles.FOG_SPOT_LIGHT
 WORDS = ["fixed density", "distribution", "height density", "far depth", "offset"]
-WITH_CAMERA = "GXVolumetricFog*", "GXLightAcc_DDirLight*"
+WITH_CAMERA = COMPOSITE, "GXVolumetricFog*", roles.SUN
 
 
 @remembered
@@ -183,14 +184,14 @@ def steps(frame: Frame) -> dict[str, Any]:
     """The first event of each step that runs, in the page's order, and the sizes."""
     programs = [[REPROJECTION], [IN_SCATTERING], [POINT_LIGHT, SPOT_LIGHT], [SOLVE], [COMPOSITE]]
     starts = [events[0] for names in programs if (events := running(frame, *names))]
-    later, view = outputs(frame, "GXFogVolume*"), view_size(frame)
+    later, view = outputs(frame, roles.FOG_VOLUMES), view_size(frame)
     widths = later.width[(later.register == "o0") & (later.event > starts[-1])]
     return {
         "first events": starts,
         "written grid": grid(frame, IN_SCATTERING),
         "grid": grid(frame, SOLVE),
         "view / 16": tuple(-(-side // 16) for side in view),
-        "post-filter": bool(running(frame, "GXVolumetricFog_DirLightShadowPostFilter*")),
+        "post-filter": bool(running(frame, roles.FOG_FILTER)),
         "fog volumes follow at": round(widths.iloc[0] / view[0], 2) if len(widths) else None,
     }
 

@@ -5,7 +5,7 @@ from workbench.base.games import traits
 from workbench.demo.parts import deferred_light
 from workbench.demo.world import World
 from workbench.errors import MissingInput
-from workbench.frames import open_frames, passes
+from workbench.frames import open_frames, passes, roles
 from workbench.study.datasets import Data, DataSet
 
 ANALYSES = ("frame-passes", "deferred-light")
@@ -119,7 +119,7 @@ def test_a_mismatch_that_may_be_our_guess_is_undecided(tmp_path, sketches):
     large.find("M[Water]*")[0].names["ps"] = "M[PlacidLake]_FwdSdw"
     for blur in large.find("GXSssBlur*"):
         blur.state["stencil_test"] = False
-    sketches["sekiro-whole"].find(passes.CASCADES)[0].constants("b0", "cbPerScene", SPLITS)
+    sketches["sekiro-whole"].find(roles.CASCADES)[0].constants("b0", "cbPerScene", SPLITS)
     lists = small.find("GXLightOrganize8")[0].binding("u1")
     lists["after"] = lists["after"][12:336] + lists["after"][:12] + lists["after"][336:]  # 28 records, turned by one
     sketches["sekiro-whole-small"].find("GXLightOrganize16")[0].binding("u0")["size"] += 4
@@ -152,9 +152,9 @@ def test_the_other_order_of_fog_and_sky_elsewhere_and_a_third_format_with_hdr_ca
 
 def test_other_variants_of_the_programs_and_other_names_of_skin_move_no_verdict(tmp_path, sketches):
     sound = results(tmp_path / "sound", sketches)
-    names = {passes.CASCADES: "GXScreenSpaceCascadedShadow_PCF4", "P[Skin]*": "M[Body]_Gbuf"}
+    names = {roles.CASCADES: "GXScreenSpaceCascadedShadow_PCF4", "P[Skin]*": "M[Body]_Gbuf"}
     for name, sketch in sketches.items():
-        for old, new in (names | ({passes.SUN: "GXLightAcc_DDirLight1"} if "small" in name else {})).items():
+        for old, new in (names | ({roles.SUN: "GXLightAcc_DDirLight1"} if "small" in name else {})).items():
             sketch.find(old)[0].names["ps"] = new
     renamed = results(tmp_path / "renamed", sketches)
     assert {key: renamed[key]["reason"] for key in sound if renamed[key]["verdict"] != sound[key]["verdict"]} == {}
@@ -164,7 +164,7 @@ def test_a_blur_that_tests_another_bit_is_refuted_and_a_pass_that_is_absent_hide
     for sketch in sketches.values():
         sketch.find("GXSssBlurX")[0].state["stencil_read_mask"] = 4
         sketch.events.remove(sketch.find("GXSssBlurY")[0])
-        sketch.find(passes.ORGANISER)[0].order = 0
+        sketch.find(roles.ORGANISER)[0].order = 0
     found = results(tmp_path, sketches)
     assert found["stencil-object-kinds", "sekiro"]["reason"].startswith("The blur's stencil mask is 4.")
     assert found["light-order", "sekiro"]["reason"].startswith("GXLightOrganize runs before GXLightAcc_DDirLight.")
@@ -185,10 +185,10 @@ def test_other_views_variants_and_programs_that_the_page_never_names_move_no_ver
         )
         beside(sketch, "M[Moss]*", 0.1, "M[AMSN][Mb2]_Skin_Gbuf", gbuffer, "depth", stencil_ref=16, **stores)
         beside(sketch, "M[Moss]*", 0.2, "Decal", gbuffer, "depth", stencil_ref=1, **stores | {"stencil_write_mask": 1})
-        beside(sketch, passes.CASCADES, -0.5, "CopyDepth", [], "depth-copy")
-        sketch.find(passes.CASCADES)[0].bind("t1", sketch.resources["depth-copy"])
-        beside(sketch, passes.CASCADES, 0.5, "SampleBilateralDepthBlurTwo", ["mirror"])
-        beside(sketch, passes.SUN, -0.5, "GXLightCapsule", ["scene", "light"], blend=("One", "One"))
+        beside(sketch, roles.CASCADES, -0.5, "CopyDepth", [], "depth-copy")
+        sketch.find(roles.CASCADES)[0].bind("t1", sketch.resources["depth-copy"])
+        beside(sketch, roles.CASCADES, 0.5, "SampleBilateralDepthBlurTwo", ["mirror"])
+        beside(sketch, roles.SUN, -0.5, "GXLightCapsule", ["scene", "light"], blend=("One", "One"))
         beside(sketch, "GXLightComposite", 0.1, "GXLightComposite[Hair]", ["scene"], count=900, stencil_ref=0)
         beside(sketch, "GXFfx*", -0.5, "DepthScale2x2OutputDepth", [], "depth-copy", count=900)
     busy = results(tmp_path / "busy", sketches)

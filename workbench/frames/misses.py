@@ -3,11 +3,13 @@
 import difflib
 import functools
 from collections.abc import Iterable, Sequence
+from os.path import commonprefix
 
 from workbench.errors import MissingInput
 from workbench.frames.roles import ROLES
 
 MOST_SHOWN = 3
+NEAR = 0.6  # the least share of their letters that two near names have in common
 
 
 class Absent(MissingInput):
@@ -26,7 +28,7 @@ def nearest(patterns: Iterable[str], names: Iterable[str]) -> list[str]:
     """
     stems = [pattern.replace("*", "").lower() for pattern in patterns]
     scores = {name: max(_likeness(stem, name.lower()) for stem in stems) for name in sorted(set(names))}
-    return sorted((name for name in scores if scores[name]), key=lambda name: -scores[name])[:MOST_SHOWN]
+    return sorted(filter(scores.get, scores), key=lambda name: -scores[name])[:MOST_SHOWN]
 
 
 def instead(near: Sequence[str], subject: str = "it has") -> str:
@@ -42,8 +44,9 @@ def or_override(pattern: str) -> str:
 
 @functools.lru_cache(1 << 16)
 def _likeness(stem: str, name: str) -> float:
-    """From 0.6 to 1 for a near name, and 0 for any other."""
+    """0 unless the names are near. Variants differ in their endings, so a long common start counts most."""
     shorter, longer = sorted((stem, name), key=len)
     texts = difflib.SequenceMatcher(None, stem, name)
-    ratio = texts.ratio() if texts.quick_ratio() >= 0.6 else 0
-    return ratio if ratio >= 0.6 else 0.6 * (len(shorter) > 3 and shorter in longer)
+    if not (len(shorter) > 3 and shorter in longer) and (texts.quick_ratio() < NEAR or texts.ratio() < NEAR):
+        return 0
+    return len(commonprefix([stem, name])) + texts.ratio()

@@ -9,7 +9,6 @@ import pandas as pd
 
 from workbench.claims.evidence import remembered
 from workbench.frames import Frame, Frames, roles
-from workbench.frames.roles import CASCADES, MASK, ORGANISER, POINT_LIGHT, REFLECTIONS, SUN, TILED
 
 
 class Pass(NamedTuple):
@@ -27,15 +26,15 @@ PASSES = {
         f"{roles.OCCLUSION_START}|*ScreenSpaceAO2_*",
         (roles.OCCLUSION_HISTORY, roles.OCCLUSION, "CopyExternalAOTexture*"),
     ),
-    5: Pass("Sun shadow mask", MASK, (CASCADES, roles.SHADOW_VOLUME)),
+    5: Pass("Sun shadow mask", roles.MASK, (roles.CASCADES, roles.SHADOW_VOLUME)),
     6: Pass(
         "Screen-space reflections",
-        REFLECTIONS,
+        roles.REFLECTIONS,
         (roles.REFLECTION_DEPTH, roles.REFLECTION_RAYS, roles.REFLECTION_BLUR, "GXSsr*"),
     ),
     7: Pass("Environment-map regions", roles.REGION, (roles.CUBE_BLEND, "GXEnvMapRegion*")),
-    8: Pass("Sun", SUN, (roles.AMBIENT, roles.AMBIENT_WITH_REFLECTIONS)),
-    9: Pass("Point and spot lights", TILED, (ORGANISER, POINT_LIGHT, "GXLightAcc_D*")),
+    8: Pass("Sun", roles.SUN, (roles.AMBIENT, roles.AMBIENT_WITH_REFLECTIONS)),
+    9: Pass("Point and spot lights", roles.TILED, (roles.ORGANISER, roles.POINT_LIGHT, "GXLightAcc_D*")),
     10: Pass("Light composite", roles.LIGHT_COMPOSITE, (roles.ALBEDO, roles.SKIN_BLUR, roles.FILL)),
     11: Pass(
         "Volumetric fog",
@@ -63,8 +62,6 @@ PASSES = {
 }
 SHADOWS, GBUFFER, COMPOSITE, FOG, FORWARD, EFFECTS, MOTION, TONE_MAP, INTERFACE = 1, 2, 10, 11, 12, 13, 14, 19, 20
 GBUFFER_TARGETS = 4  # the fewest colour targets that a draw into the G-buffer binds
-
-SHADOWED_SUN, AMBIENT = "GXLightAcc_DDirLightShadowed*", roles.AMBIENT_WITH_REFLECTIONS
 
 # The page's names for formats, by the start of DXGI's. A 16-bit depth map is one resource under three names.
 _FORMATS = {
@@ -113,14 +110,6 @@ def running(frame: Frame, *programs: str) -> list[int]:
     """The events known to run any of these programs. None found proves no absence: ask `frame.has` for that."""
     _ = frame.events  # this is the evidence; only an absence would depend on more
     return sorted({event for program in programs for event in frame.known(program)})
-
-
-def require(frames: Frames, *programs: str) -> None:
-    """Raise MissingInput unless some frame runs each of these programs.
-
-    A check calls this last, so that a counterexample among the programs that did run still refutes its claim.
-    """
-    frames.require(*programs)
 
 
 @remembered
