@@ -150,14 +150,20 @@ def test_the_other_order_of_fog_and_sky_elsewhere_and_a_third_format_with_hdr_ca
     assert found["output-format", "elden-ring"]["verdict"] == "undecided"
 
 
-def test_other_variants_of_the_programs_and_other_names_of_skin_move_no_verdict(tmp_path, sketches):
+def test_other_names_of_skin_and_an_ambient_step_without_reflections_move_no_verdict(tmp_path, sketches):
     sound = results(tmp_path / "sound", sketches)
-    names = {roles.CASCADES: "GXScreenSpaceCascadedShadow_PCF4", "P[Skin]*": "M[Body]_Gbuf"}
-    for name, sketch in sketches.items():
-        for old, new in (names | ({roles.SUN: "GXLightAcc_DDirLight1"} if "small" in name else {})).items():
-            sketch.find(old)[0].names["ps"] = new
+    for sketch in sketches.values():
+        sketch.find("P[Skin]*")[0].names["ps"] = "M[Body]_Gbuf"
+    dry = sketches["elden-ring-whole-small"]
+    dry.draw(dry.find(roles.SUN)[0].order - 0.5, "GXLightDeferredAO", targets=[dry.resources["scene"]])
     renamed = results(tmp_path / "renamed", sketches)
     assert {key: renamed[key]["reason"] for key in sound if renamed[key]["verdict"] != sound[key]["verdict"]} == {}
+
+
+def test_the_skin_of_another_character_beside_a_player_in_armour_refutes_nothing(tmp_path, sketches):
+    for sketch in sketches.values():
+        sketch.find("P[Skin]*")[0].state["stencil_ref"] = 144 | 8
+    assert results(tmp_path, sketches)["stencil-object-kinds", "elden-ring"]["verdict"] == "undecided"
 
 
 def test_a_blur_that_tests_another_bit_is_refuted_and_a_pass_that_is_absent_hides_no_swap(tmp_path, sketches):
