@@ -72,7 +72,7 @@ def _asset(world: World, name: str, map: str, material: str, radius: float, *res
         model, f"{material}.matxml", 30 if name == "AEG096_010" and _breaks(world, "asset-family") else radius, *rest
     )
     if map:
-        height = -16 * (name == SHELL and not _breaks(world, "shell-own-height"))
+        height = 40 * (name == SHELL and _breaks(world, "shell-own-height"))
         map = map.replace("_99", "_00") if _breaks(world, "asset-placement") else map
         world.layout(GAME, map).add_part(f"{name}_0000", "asset", position=(0, height, 0))
     return model
