@@ -4,6 +4,8 @@ Offsets agree with SoulsFormatsNEXT. Boxes, points and collisions are few, and c
 dtypes here describe; parts are many, and come as arrays.
 """
 
+import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,6 +27,8 @@ SHAPE_BYTES = {1: 4, 2: 4, 3: 8, 4: 8, BOX: 12, 6: 64}
 _FIRST_SEKIRO_VERSION, _LAST_SEKIRO_VERSION = 20, 35  # Dark Souls III's are 3, and Sekiro's own 33 and 35
 _LAST_ELDEN_RING_VERSION = 74  # of the base game 1.17; Nightreign's begin at 75, and a patch's may too
 _ENTRIES_SAMPLED = 8
+_SHORT_NAME = 32  # UTF-16 units, with the terminator; the games' own names are shorter
+_UP_TO = np.tri(_SHORT_NAME, dtype=bool)  # row n picks n units and the terminator
 _LAST_KIND = 63  # generous: the kinds of part end at 13
 _MODELS, _REGIONS, _PARTS = 0, 2, 5  # places among the sections
 _TITLES = {
@@ -124,8 +128,8 @@ class Collision(NamedTuple):
 
 
 class Parts(NamedTuple):
-    names: list[str]
-    models: list[str | None]
+    names: np.ndarray  # of str
+    models: np.ndarray  # of str, or None
     records: np.ndarray
     entities: np.ndarray
     masks: np.ndarray  # zero for a part that stores none
@@ -167,13 +171,15 @@ class Layout:
         starts, model_starts = self._entries(_PARTS), self._entries(_MODELS)
         stored = records.gather(self._dialect.part, self._data, starts, "a part")
         model_names = model_starts + records.gather("<i8", self._data, model_starts, "a model")
-        models = dict(enumerate(map(self._name, model_names.tolist())))
+        models = self._names(model_names)
         if len(unknown := stored["model"][(stored["model"] < -1) | (stored["model"] >= len(models))]):
             raise FormatError(f"expected parts to name one of the layout's {len(models)} models, found {unknown[0]}")
-        seen: dict[str, int] = {}
+        names, seen = self._names(starts + stored["name_at"]), dict[str, int]()
+        if len(set(names)) < len(names):
+            names = [_distinct(name, seen) for name in names]
         return Parts(
-            [_distinct(self._name(offset), seen) for offset in (starts + stored["name_at"]).tolist()],
-            [models.get(index) for index in stored["model"].tolist()],
+            np.array(names, object),
+            np.array([*map(sys.intern, models), None], object)[stored["model"]],
             stored,
             records.gather(self._dialect.part_entity, self._data, starts + stored["entity_at"], "a part's entity data"),
             self._optional(MASKS, starts, stored["masks_at"], "a part's draw groups"),
@@ -211,6 +217,16 @@ class Layout:
         blocks = records.gather(f"V{dtype.itemsize}", self._data, starts + relative, what)
         blocks[relative == 0] = bytes(dtype.itemsize)
         return blocks.view(dtype)
+
+    def _names(self, offsets: np.ndarray) -> list[str]:
+        """Short, sound names are decoded in one step. Otherwise `_name` reads each, and says what is wrong."""
+        with suppress(FormatError, UnicodeDecodeError):
+            units = records.gather(f"V{2 * _SHORT_NAME}", self._data, offsets, "a name").view("<u2")
+            lengths = (units == 0).reshape(-1, _SHORT_NAME).argmax(axis=1)
+            text = units[_UP_TO.take(lengths, axis=0).ravel()].tobytes().decode("utf-16-le")
+            if len(names := text.split("\0")[:-1]) == len(offsets):
+                return names
+        return [self._name(offset) for offset in offsets.tolist()]
 
     def _name(self, offset: int) -> str:
         name = binary.text(self._data, offset, "an entry's name")

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from workbench.base.bulk import collector_paused
 from workbench.claims.evidence import remembered
 from workbench.errors import MissingInput, UsageError, naming
 from workbench.frames import schema
-from workbench.frames.folder import without_cycle_search
 from workbench.frames.misses import Absent, instead, nearest, or_override
 from workbench.frames.recording import is_bound, place
 from workbench.frames.schema import Record
@@ -34,7 +34,7 @@ class Constants(Tables):
     A matrix comes as `[row, column]`, the way HLSL indexes it, however it is stored; `layout` says how it is.
     """
 
-    @without_cycle_search()
+    @collector_paused()
     def constant(self, name: str, program: str | None = None, *, stage: str | None = None) -> Constant:
         """One constant at every event that has it bound, or at those of one program."""
         events = list(map(self._event, self.ids(program))) if program else self._matching(None)

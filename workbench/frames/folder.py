@@ -1,13 +1,12 @@
 """The files of one frame folder. They come from other people, so nothing in them is trusted."""
 
-import gc
 import hashlib
 import json
 import os
 import re
 import stat
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -91,7 +90,7 @@ class FrameFolder:
     def json(self, file: str) -> Any:
         data, _ = self._read(file)
         with naming(self.where(file)):
-            return _parse(data)
+            return _parse(data, _sharing_bindings() if file == "events.json" else None)
 
     def blob(self, digest: str) -> bytes:
         data, found = self._read(f"blobs/{digest}")
@@ -164,22 +163,25 @@ def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-@contextmanager
-def without_cycle_search() -> Iterator[None]:
-    """Parsed JSON has no cycles, and Python's repeated search for them would take a third of the time."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            gc.enable()
+def _sharing_bindings() -> Callable[[schema.Record], schema.Record]:
+    """Draws bind the same few things again and again. Kept once each, they take a fifth of the memory."""
+    seen: dict[tuple[Any, ...], schema.Record] = {}
+
+    def shared(record: schema.Record) -> schema.Record:
+        if "slot" not in record and "resource" not in record:
+            return record
+        try:
+            known = seen.setdefault(tuple(record.values()), record)
+        except TypeError:  # it holds a list or an object
+            return record
+        return known if known == record else record
+
+    return shared
 
 
-@without_cycle_search()
-def _parse(data: bytes) -> Any:
+def _parse(data: bytes, each_object: Callable[[schema.Record], schema.Record] | None = None) -> Any:
     try:
-        return json.loads(data)
+        return json.loads(data, object_hook=each_object)
     except (ValueError, RecursionError) as error:
         raise FormatError(f"not JSON: {error}") from None
 

@@ -181,7 +181,7 @@ class Recording:
         with naming(self._folder.where("events.json")):
             if not set(map(type, bound.values())) <= {list}:
                 raise FormatError(f"expected each event's {role!r} bindings to be a list")
-            bindings = [binding for listed in bound.values() for binding in listed]
+            bindings = list({id(binding): binding for listed in bound.values() for binding in listed}.values())
             schema.check(bindings, schema.BINDING, "binding")
             _check_known((binding.get("resource") for binding in bindings), known, "resource")
         for binding in bindings:

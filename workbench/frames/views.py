@@ -86,30 +86,47 @@ class Tables(Recording):
     @remembered
     @collector_paused()
     def _bindings(self) -> pd.DataFrame:
+        import numpy as np
+        import pandas as pd
+
         names, resources = self._event_names(), self._resources()
         roles = {role: self._bound(role) for role in schema.REGISTERS}
-        rows = [
-            _view(binding, resources)
-            | {
-                "event": event["event"],
-                "program": names[event["event"]],
-                "role": role,
-                "register": register(role, binding),
-                "name": self._binding_name(event, role, binding),
-                "bound": is_bound(binding),
-                "before": "before" in binding,
-                "after": "after" in binding,
-            }
-            for event in self._events().values()
-            for role, bound in roles.items()
-            for binding in bound.get(event["event"], ())
-        ]
+        rows: list[Record] = []
+        # Equal bindings are one object, which is described once: for each program, if its name comes from that.
+        described_at: dict[tuple[str, int, str | None], int] = {}
+        positions, counts = [], []
+        for key, event in self._events().items():
+            programs, before = event.get("programs", {}), len(positions)
+            for role, bound in roles.items():
+                for binding in bound.get(key, ()):
+                    identity = role, id(binding), None if "name" in binding else programs.get(binding.get("stage"))
+                    if (position := described_at.get(identity)) is None:
+                        position = described_at[identity] = len(rows)
+                        rows.append(self._described(event, role, binding, resources))
+                    positions.append(position)
+            counts.append(len(positions) - before)
         if not rows:
             raise self._unrecorded("any binding")
-        first = {"event": WHOLE, "program": TEXT, "stage": TEXT, "role": TEXT, "slot": WHOLE, "register": TEXT}
+        first = {"stage": TEXT, "role": TEXT, "slot": WHOLE, "register": TEXT}
         described = {"name": TEXT, "bound": FLAG, "resource": TEXT, "resource_name": TEXT, **schema.RESOURCE}
         described["buffer_size"] = WHOLE
-        return self._table(rows, {**first, **described, **schema.BINDING, "before": FLAG, "after": FLAG})
+        distinct = self._table(rows, {**first, **described, **schema.BINDING, "before": FLAG, "after": FLAG})
+        del rows, described_at
+        labels = ({"event": key, "program": name} for key, name in names.items())
+        events = self._table(labels, {"event": WHOLE, "program": TEXT})
+        taken = np.array(positions)
+        columns = {name: events[name].array.repeat(counts) for name in events}
+        return pd.DataFrame(columns | {name: distinct[name].array.take(taken) for name in distinct}, copy=False)
+
+    def _described(self, event: Record, role: str, binding: Record, resources: dict[str, Record]) -> Record:
+        return _view(binding, resources) | {
+            "role": role,
+            "register": register(role, binding),
+            "name": self._binding_name(event, role, binding),
+            "bound": is_bound(binding),
+            "before": "before" in binding,
+            "after": "after" in binding,
+        }
 
     def bound(self, program: str | int, role: str | None = None) -> pd.DataFrame:
         """The rows of `bindings` that hold something, for a program or one event.
@@ -175,7 +192,7 @@ class Tables(Recording):
                 ("object", "object"),
             )
             try:
-                table[name] = pd.Series(values, dtype=nullable if any(value is None for value in values) else plain)
+                table[name] = pd.Series(values, dtype=nullable if None in values else plain)
             except (OverflowError, TypeError, ValueError):
                 raise FormatError(f"{self._folder.where('')}: a value of {name!r} is out of range") from None
         return pd.DataFrame(table)

@@ -50,7 +50,7 @@ def table(columns: Mapping[str, Any]) -> pd.DataFrame:
     return pd.DataFrame({name: widened(column) for name, column in columns.items()}, copy=False)
 
 
-def texts(values: Sequence[str | None]) -> Any:
+def texts(values: Sequence[str | None] | np.ndarray) -> Any:
     """A text column, even when it is empty."""
     import pandas as pd
 

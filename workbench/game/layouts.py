@@ -10,7 +10,7 @@ import math
 import re
 import struct
 from collections.abc import Callable, Iterable, Sequence
-from itertools import compress
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ from workbench.base.patterns import matcher
 from workbench.claims.evidence import remembered
 from workbench.errors import FormatError, UsageError
 from workbench.formats import binary, msb
-from workbench.game.columns import file_column, file_pattern, joined, objects, optional_integers, table, texts
+from workbench.game.columns import file_column, file_pattern, objects, optional_integers, table, texts
 from workbench.game.damage import PartlyDamaged
 
 if TYPE_CHECKING:
@@ -164,23 +164,20 @@ class Layouts(PartlyDamaged):
     def _parts(self, pattern: str, model: str | None, with_draw_param: bool) -> pd.DataFrame:
         if with_draw_param and not traits(self.name).parts_name_draw_params:
             raise UsageError(f"{self.title}'s parts name no PartsDrawParam row")
-        layouts = self._layouts(pattern, lambda layout: _chosen(layout.parts(), model, with_draw_param))
-        dialect = msb.DIALECTS[self.name]
-        each = list(layouts.values())
-        stored = joined([parts.records for parts in each], dialect.part)
-        entities = _fields(joined([parts.entities for parts in each], dialect.part_entity))
-        masks = _fields(joined([parts.masks for parts in each], msb.MASKS))
-        graphics = _fields(joined([parts.graphics for parts in each], msb.GRAPHICS))
-        columns = {
-            "map": file_column(layouts, [len(parts.names) for parts in each]),
-            "name": texts([name for parts in each for name in parts.names]),
-            "kind": texts([dialect.kinds.get(kind) or str(kind) for kind in stored["kind"].tolist()]),
-            "model": texts([model for parts in each for model in parts.models]),
-        }
-        columns |= _placement(stored) | _vector("scale_", stored["scale"]) | entities
-        columns["entity_groups"] = _decode_each(entities["entity_groups"], _ids_in_use)
-        columns |= {name: _decode_each(mask, _set_bits) for name, mask in masks.items()}
-        columns |= {name: optional_integers(ids, stored["graphics_at"] != 0) for name, ids in graphics.items()}
+        layouts = self._layouts(pattern, lambda layout: _compact(_chosen(layout.parts(), model, with_draw_param)))
+        each, kinds = list(layouts.values()), msb.DIALECTS[self.name].kinds
+
+        def column(name: str) -> np.ndarray:
+            """Each layout's piece is let go at once, so that the table is never held twice."""
+            return np.concatenate([pieces.pop(name) for pieces in each])
+
+        columns = {"map": file_column(layouts, [len(pieces["name"]) for pieces in each]), "name": texts(column("name"))}
+        codes, positions = np.unique(column("kind"), return_inverse=True)
+        columns["kind"] = texts([kinds.get(code) or str(code) for code in codes.tolist()]).take(positions)
+        columns["model"], has_graphics = texts(column("model")), column("has_graphics")
+        for name in list(each[0]):
+            is_optional = name in (msb.GRAPHICS.names or ())
+            columns[name] = optional_integers(column(name), has_graphics) if is_optional else column(name)
         return table(columns)
 
     def _layouts(self, pattern: str, take: Callable[[msb.Layout], Any]) -> dict[str, Any]:
@@ -194,12 +191,20 @@ def _pattern(map: str | None) -> str:
 def _chosen(parts: msb.Parts, model: str | None, with_draw_param: bool) -> msb.Parts:
     keep = parts.entities["draw_param_id"] != 0 if with_draw_param else np.ones(len(parts.names), bool)
     if model is not None:
-        wanted = set(filter(matcher(model, any_case=True), filter(None, set(parts.models))))
-        keep &= np.array([name in wanted for name in parts.models], bool)
-    if keep.all():
-        return parts
-    names, models, *blocks = parts
-    return msb.Parts(list(compress(names, keep)), list(compress(models, keep)), *(block[keep] for block in blocks))
+        wanted = set(filter(matcher(model, any_case=True), filter(None, set(parts.models.tolist()))))
+        keep &= np.array([name in wanted for name in parts.models.tolist()], bool)
+    return parts if keep.all() else msb.Parts(*(column[keep] for column in parts))
+
+
+def _compact(parts: msb.Parts) -> dict[str, np.ndarray]:
+    """One layout's piece of each column. They are copies, so that the records, thrice their size, can go."""
+    stored = parts.records
+    columns = {"name": parts.names, "kind": stored["kind"], "model": parts.models}
+    columns |= _placement(stored) | _vector("scale_", stored["scale"]) | _fields(parts.entities)
+    columns["entity_groups"] = _decode_each(columns["entity_groups"], _ids_in_use)
+    columns |= {name: _decode_each(mask, _set_bits) for name, mask in _fields(parts.masks).items()}
+    columns |= _fields(parts.graphics) | {"has_graphics": stored["graphics_at"] != 0}
+    return {name: column if column.dtype == object else column.copy() for name, column in columns.items()}
 
 
 def _entries(paths: Iterable[str], by_layout: Sequence[Sequence[Any]]) -> Entries:
@@ -225,16 +230,23 @@ def _placement(stored: np.ndarray) -> dict[str, np.ndarray]:
     return _vector("", stored["position"]) | _vector("rotation_", stored["rotation"])
 
 
-def _decode_each(blocks: np.ndarray, decode: Callable[[bytes], tuple[int, ...]]) -> np.ndarray:
-    """Most parts share their blocks, so each distinct one is decoded once."""
-    stored = blocks.tolist()
-    decoded = {block: decode(block) for block in set(stored)}
-    return objects(decoded[block] for block in stored)
+def _decode_each(blocks: np.ndarray, decode: Callable[[bytes], Iterable[tuple[int, ...]]]) -> np.ndarray:
+    """Most parts share their blocks, often with their neighbours, so each distinct one is decoded once."""
+    starts_run = np.ones(len(blocks), bool)
+    starts_run[1:] = blocks[1:] != blocks[:-1]
+    stored = blocks[starts_run].tolist()
+    distinct = dict.fromkeys(stored)
+    decoded = dict(zip(distinct, decode(b"".join(distinct)), strict=True))
+    return objects(map(decoded.get, stored))[starts_run.cumsum() - 1]
 
 
-def _ids_in_use(block: bytes) -> tuple[int, ...]:
-    return tuple(group for group in struct.unpack("<8I", block) if group not in (0, 0xFFFFFFFF))
+def _ids_in_use(blocks: bytes) -> list[tuple[int, ...]]:
+    return [tuple(n for n in groups if n not in (0, 0xFFFFFFFF)) for groups in struct.iter_unpack("<8I", blocks)]
 
 
-def _set_bits(block: bytes) -> tuple[int, ...]:
-    return tuple(np.flatnonzero(np.unpackbits(np.frombuffer(block, np.uint8), bitorder="little")).tolist())
+def _set_bits(masks: bytes) -> list[tuple[int, ...]]:
+    """For each mask of 256 bits."""
+    places = np.flatnonzero(np.unpackbits(np.frombuffer(masks, np.uint8), bitorder="little").view(bool))
+    bounds = places.searchsorted(np.arange(0, len(masks) * 8 + 1, 256)).tolist()
+    numbers = (places % 256).astype(np.uint8).tobytes()
+    return [tuple(numbers[start:end]) for start, end in pairwise(bounds)]
