@@ -41,6 +41,13 @@ def test_passes_are_runs_of_one_program(frame):
     assert len(frame.passes) == 6
 
 
+def test_sharing_equal_bindings_changes_no_table(folder, monkeypatch):
+    shared = wb.open_frame(folder).bindings
+    monkeypatch.setattr("workbench.frames.folder._sharing_bindings", lambda: None)
+    assert shared.equals(wb.open_frame(folder).bindings)
+    assert shared.duplicated(["role", "register", "resource"]).any()
+
+
 def test_bindings_describe_the_view_and_its_resource(frame):
     views = frame.bound("CopyCube", "uav")
     assert views[["register", "mip", "width", "layers"]].to_numpy().tolist() == [["u0", 0, 2, 6], ["u1", 1, 1, 6]]

@@ -79,6 +79,20 @@ def test_parts_and_points(tmp_path, game):
     assert opened_game.env_points()[["number", "x", "y", "z"]].values.tolist() == [[12, 7, 8, 9]]
 
 
+@pytest.mark.parametrize("odd", ["", "a" * 31, "a" * 32, "a" * 200, "篝火\U0001f525", "\u0100\u0001"])
+def test_parts_keep_names_of_any_length_and_script(tmp_path, odd):
+    layout = Layout("sekiro").add_part("first").add_part(odd).add_part("last").add_part("first")
+    assert opened(tmp_path, layout).parts().name.tolist() == ["first", odd, "last", "first {2}"]
+
+
+def test_each_part_has_its_own_groups_whatever_its_neighbours_have(tmp_path):
+    groups = [(), (1, 255), (1, 255), (), (0,), (1, 255), tuple(range(256)), ()]
+    layout = Layout("sekiro")
+    for number, bits in enumerate(groups):
+        layout.add_part(f"m000000_{number}", draw_groups=bits)
+    assert opened(tmp_path, layout).parts().draw_groups.tolist() == groups
+
+
 @pytest.mark.parametrize("game", GAMES)
 @pytest.mark.parametrize("table", TABLES)
 def test_empty_tables_keep_their_columns(tmp_path, game, table):

@@ -184,9 +184,9 @@ class Recording:
             bindings = list({id(binding): binding for listed in bound.values() for binding in listed}.values())
             schema.check(bindings, schema.BINDING, "binding")
             _check_known((binding.get("resource") for binding in bindings), known, "resource")
-        for binding in bindings:
-            if "offset" in binding:  # a root view's size is unknown, and its buffer's must not stand in for it
-                binding.setdefault("size", None)
+        # A root view's size is unknown, and its buffer's must not stand in for it. Other roles may share the record.
+        if unsized := {id(b): b | {"size": None} for b in bindings if "offset" in b and "size" not in b}:
+            bound = {key: [unsized.get(id(b), b) for b in listed] for key, listed in bound.items()}
         return _Shared(bound)
 
     @remembered

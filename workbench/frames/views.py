@@ -94,7 +94,7 @@ class Tables(Recording):
         rows: list[Record] = []
         # Equal bindings are one object, which is described once: for each program, if its name comes from that.
         described_at: dict[tuple[str, int, str | None], int] = {}
-        positions, counts = [], []
+        positions, counts = list[int](), list[int]()
         for key, event in self._events().items():
             programs, before = event.get("programs", {}), len(positions)
             for role, bound in roles.items():
@@ -192,7 +192,7 @@ class Tables(Recording):
                 ("object", "object"),
             )
             try:
-                table[name] = pd.Series(values, dtype=nullable if None in values else plain)
+                table[name] = pd.Series(values, dtype=nullable if any(value is None for value in values) else plain)
             except (OverflowError, TypeError, ValueError):
                 raise FormatError(f"{self._folder.where('')}: a value of {name!r} is out of range") from None
         return pd.DataFrame(table)

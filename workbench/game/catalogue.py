@@ -43,6 +43,7 @@ class Catalogue:
         archives = [Archive(game, name, loose, self.keys, self._archived_layouts) for name in names] if loose else []
         self.archives = {archive.name: archive for archive in archives if archive.exists}
         self.sources: tuple[Source, ...] = (*overlays, *self.archives.values(), *([loose] if loose else []))
+        self._censuses: dict[str, Census] = {}
 
     def source_of(self, path: str) -> Source | None:
         layers = (source for source in self.sources if source is not self.loose or not self.is_indexed(path))
@@ -73,6 +74,11 @@ class Catalogue:
         return None
 
     def census(self, pattern: str) -> Census:
+        if pattern not in self._censuses:
+            self._censuses[pattern] = self._take_census(pattern)
+        return self._censuses[pattern]
+
+    def _take_census(self, pattern: str) -> Census:
         needed = self._needed(pattern)
         opened = [self.archives[name] for name in needed if name in self.archives and not self.archives[name].problem]
         parts = [self._indexed(archive, pattern) for archive in opened]
@@ -92,7 +98,7 @@ class Catalogue:
         """The census, with the names of an expansion that is not installed."""
         census = self.census(pattern)
         if census.authority == "manifest" or self._needed(pattern) == homes(self.game, pattern):
-            return census.names
+            return list(census.names)
         return sorted({*census.names, *matching(self.keys.path_lists.get(EXPANSION, []), pattern)})
 
     @cached_property

@@ -10,6 +10,7 @@ from workbench.reports.pages import CARD, render
 from workbench.reports.results import SYNTHETIC
 
 _CODE_OR_FORMULA = re.compile(r"<code.*?</code>|\$\$(.+?)\$\$|\$([^$<]+?)\$", re.DOTALL)
+_UNDESCRIBED_IMAGE = re.compile(r"<img(?![^>]*\salt=)(?=\s)")
 
 
 def notebook_page(notebook: dict[str, Any], title: str, results: list[Result]) -> str:
@@ -32,15 +33,21 @@ def notebook_page(notebook: dict[str, Any], title: str, results: list[Result]) -
 @functools.cache
 def _exporter() -> Any:
     from jinja2 import pass_context
-    from nbconvert import HTMLExporter
+    from nbconvert import HTMLExporter, TemplateExporter
+    from nbconvert.filters import DataTypeFilter, Highlight2HTML
 
     class Exporter(HTMLExporter):
+        def from_notebook_node(self, nb: Any, resources: Any = None, **options: Any) -> Any:
+            """Without the parent's last step, which spends most of the time parsing the page to find its images."""
+            body, resources = TemplateExporter.from_notebook_node(self, nb, resources, **options)
+            return _UNDESCRIBED_IMAGE.sub('<img alt="A picture from the cell above"', body), resources
+
         @pass_context
         def markdown2html(self, context: Any, source: str) -> str:
             return _CODE_OR_FORMULA.sub(_typeset, super().markdown2html(context, source))
 
     # The basic template has no script or font from elsewhere. One exporter serves all: building it is the slow part.
-    return Exporter(
+    exporter = Exporter(
         template_name="basic",
         exclude_input_prompt=True,
         exclude_output_prompt=True,
@@ -48,6 +55,9 @@ def _exporter() -> Any:
         optimistic_validation=True,
         default_preprocessors=[],
     )
+    exporter.register_filter("highlight_code", Highlight2HTML(parent=exporter))
+    exporter.register_filter("filter_data_type", DataTypeFilter(parent=exporter))
+    return exporter
 
 
 def _typeset(found: re.Match[str]) -> str:

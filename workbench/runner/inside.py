@@ -1,6 +1,7 @@
 """The runner's side within a kernel. The two sides talk through files in a private folder."""
 
 import functools
+import gc
 import json
 import os
 import sys
@@ -26,13 +27,16 @@ def begin() -> None:
     from workbench.runner import notebook
 
     job = json.loads(_exchange(JOB).read_bytes())
+    sys.modules.pop(Path(HELPERS).stem, None)  # an earlier notebook's must not stand in for this one's
     get_ipython().reset(new_session=True)
+    # What outlived the reset is libraries and parsed files. Searching them for cycles would take a tenth of a run.
+    gc.freeze()
+    gc.set_threshold(20_000)
     os.chdir(job["folder"])
     evidence.start_afresh()
     notebook.assignment = notebook.Assignment(load_analysis(Path()), _data(job["data"]), job["parameters"], _hand_in)
-    # As in JupyterLab, a notebook can import the modules beside it. An earlier notebook's must not stand in for them.
+    # As in JupyterLab, a notebook can import the modules beside it.
     sys.path[:] = [job["folder"], *_PATH]
-    sys.modules.pop(Path(HELPERS).stem, None)
     sys.dont_write_bytecode = True  # a compiled copy can outlive an edit made within the same second
     if job["watch"]:
         _watches.append(Watch(cache_folder("results").parent, os.environ[EXCHANGE]))

@@ -31,9 +31,14 @@ def run_side_by_side(jobs: Sequence[Job], workers: int | None = None) -> Generat
             thread.join(10)
 
 
+def _turn(job: Job) -> tuple[bool, int]:
+    """Those that can share a kernel come together, and long ones first, so that the workers end together."""
+    return not job.packaged, -len(job.notebook["cells"])
+
+
 class _Pool:
     def __init__(self, jobs: Sequence[Job]) -> None:
-        self._waiting = list(jobs)
+        self._waiting = sorted(jobs, key=_turn)
         self._done: queue.Queue[Done | Exception] = queue.Queue()
         self._kernels: list[Kernel] = []
         self._lock = threading.Lock()
