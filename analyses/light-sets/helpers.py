@@ -55,6 +55,7 @@ def predicted_at(
 
 
 def _by_light_set(sets: lights.Candidates, values: np.ndarray, **axis: list[str]) -> xr.DataArray:
+    """Four lanes for each light set and each entry of one more axis, labelled."""
     array = xr.DataArray(values, {"light_set": sets.names, **axis, "lane": LANES})
     labels = {name: ("light_set", sets.labels[name].to_numpy()) for name in ("file", "value_id")}
     return array.assign_coords({**labels, "game": sets.game})
@@ -422,15 +423,18 @@ def is_among(expected: np.ndarray, values: np.ndarray) -> bool:
 
 
 def _fits(expected: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Which columns of a program's values are the expected ones on every pixel."""
     return np.isclose(values, expected[:, None], atol=1e-3).all(axis=0)
 
 
 def _directions(subject: str) -> np.ndarray:
+    """A seeded unit vector for each pixel."""
     vectors = seeded(subject, 3, -1, 1)
     return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 def _values_with(sun: Program, light: np.ndarray, given: Mapping[Any, np.ndarray]) -> np.ndarray:
+    """The values that the sun program computes from a given Vec_0."""
     name = member(sun, "Vec_0")
     lanes = {sun.constant(f"{name}.{lane}"): light[:, n] for n, lane in enumerate(XYZ)}
     values = sun.constant(name).uses(conditions=False).evaluate({**given, **lanes}, cases=PIXELS)
