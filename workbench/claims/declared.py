@@ -22,7 +22,7 @@ _TABLES = ("figures", "captured", "stated", "printed", "population")
 _TYPES: dict[str, type] = {
     **dict.fromkeys(("statement", "page", "section", "published", "checkable"), str),
     **dict.fromkeys(("games", "needs"), list),
-    **dict.fromkeys((*_TABLES, *GAMES), dict),
+    **dict.fromkeys(("belongs", *_TABLES, *GAMES), dict),
 }
 
 
@@ -36,6 +36,7 @@ class Declared:
     statement: str
     page: str = ""
     section: str = ""
+    belongs: dict[str, str] = field(default_factory=dict)  # for a claim of ours: its page, section, and what it answers
     published: str | None = None
     checkable: str = "yes"
     needs: tuple[str, ...] = ()
@@ -66,7 +67,9 @@ def declare(analysis: str, claims: dict[str, Any]) -> list[Declared]:
     declared: list[Declared] = []
     for name, entry in claims.items():
         try:
-            declared += _declare(analysis, name, entry)
+            for claim in _declare(analysis, name, entry):
+                _check_home(claim, claims)
+                declared.append(claim)
         except UsageError as error:
             raise UsageError(f"claim {name!r}: {error}") from None
     return declared
@@ -115,6 +118,14 @@ def _declare(analysis: str, name: str, entry: Any) -> Iterable[Declared]:
             _check_figure(figure, value)
         check_table(merged["population"], dict.fromkeys(NEEDS, int))
         yield Declared(analysis, name, game, **merged)
+
+
+def _check_home(claim: Declared, claims: dict[str, Any]) -> None:
+    check_table(claim.belongs, dict.fromkeys(("page", "section", "answers"), str))
+    if claim.belongs and (claim.page or "page" not in claim.belongs):
+        raise UsageError("belongs is for a claim with no page of its own, and names the page that it would go on")
+    if "answers" in claim.belongs:
+        choose("claim to answer", claim.belongs["answers"], [name for name in claims if name != claim.name])
 
 
 def _check_figure(name: str, value: Any) -> None:

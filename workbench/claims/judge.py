@@ -48,6 +48,7 @@ def judge(claim: Declared, found: Findings, evidence: Evidence, setting: Setting
         "statement": claim.statement,
         "page": claim.page,
         "section": claim.section,
+        "belongs": claim.belongs,
         "origin": evidence.origin,
         "basis": basis,
         "rules": plain([asdict(rule) for rule in found.rules]),

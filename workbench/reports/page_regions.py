@@ -12,7 +12,8 @@ from workbench.claims.declared import choose
 from workbench.errors import UsageError
 from workbench.reports.results import Run
 from workbench.reports.table_formats import FORMATS
-from workbench.reports.tables import build_table
+from workbench.reports.tables import Table, build_table
+from workbench.reports.wiki_layouts import is_layout
 
 _MENTION = re.compile(r"<!--\s*(/?)\s*souls-workbench(?![\w-]\w)", re.IGNORECASE)
 _MARKER = re.compile(rf"\ufeff?([ \t]*){_MENTION.pattern}:?((?:(?!-->).)*)-->\s*", re.IGNORECASE)
@@ -26,6 +27,7 @@ class Region(NamedTuple):
     closing: int
     indent: str
     words: list[str]
+    layout: int | None = None  # the line of a `layout` block in it
 
 
 def refreshed(page: str, run: Run, default_format: str = "markdown") -> str:
@@ -36,12 +38,14 @@ def refreshed(page: str, run: Run, default_format: str = "markdown") -> str:
         raise UsageError("it has no region: add <!-- souls-workbench: claims --> and <!-- /souls-workbench -->")
     for region in reversed(regions):
         try:
-            table = textwrap.indent(_table(region.words, run, default_format), region.indent)
+            table, style = _table(region.words, run, default_format)
         except UsageError as error:
             raise _at(region.opening, str(error)) from None
-        opening = lines[region.opening]
+        if region.layout is not None and not is_layout(table):
+            raise _no_table(region.layout, region)
+        opening, text = lines[region.opening], textwrap.indent(FORMATS[style][1](table), region.indent)
         lines[region.opening + 1 : region.closing] = [
-            f"\n{table}\n".replace("\n", opening[len(opening.rstrip("\r\n")) :])
+            f"\n{text}\n".replace("\n", opening[len(opening.rstrip("\r\n")) :])
         ]
     return "".join(lines)
 
@@ -65,10 +69,10 @@ def _regions(lines: list[str]) -> Iterator[Region]:
             if opened and block.type in ("fence", "code_block"):
                 raise _at(opened.opening, f"the region is not closed: the marker on line {line + 1} is in a code block")
             raise _at(line, "a marker needs a line of its own, outside any quotation or HTML")
+        elif opened and block.type == "fence" and block.info == "layout":
+            opened = opened._replace(layout=at)
         elif opened and block.type not in ("paragraph_open", "inline"):
-            raise _at(
-                at, f"this is no table, yet lies in the region of line {opened.opening + 1}: close that one above it"
-            )
+            raise _no_table(at, opened)
     if opened:
         raise _at(opened.opening, "the region is never closed with <!-- /souls-workbench -->")
 
@@ -83,8 +87,12 @@ def _at(line: int, fault: str) -> UsageError:
     return UsageError(f"line {line + 1}: {fault}")
 
 
-def _table(words: list[str], run: Run, default_format: str) -> str:
+def _no_table(line: int, region: Region) -> UsageError:
+    return _at(line, f"this is no table, yet lies in the region of line {region.opening + 1}: close that one above it")
+
+
+def _table(words: list[str], run: Run, default_format: str) -> tuple[Table, str]:
     name, *settings = words or [""]
     filters = dict(setting.partition("=")[::2] for setting in settings)
     style = choose("format", filters.pop("format", default_format), ("markdown", "wiki"))
-    return FORMATS[style][1](build_table(run, name, filters))
+    return build_table(run, name, filters), style

@@ -1,4 +1,4 @@
-"""A stored run as `diff` and `tables` need it. It may come from someone else, so its shape is checked first."""
+"""A stored run as the commands need it. It may come from someone else, so its shape is checked first."""
 
 import json
 import re
@@ -40,8 +40,15 @@ _RUN = {
     "claims": [_CLAIM],
     "input_sets": {str: {str: str}},
 }
-_SINCE_ADDED = {
-    "claims": [{"marks": [{"kind": str, "text": str}], "erratum": (str, None), "figures": [{"not_compared": str}]}]
+_FILLED_IN = {
+    "marks": [{"kind": str, "text": str}],
+    "erratum": (str, None),
+    "page": str,
+    "section": str,
+    "belongs": {str: str},
+    "assumed": [str],
+    "figures": [{"not_compared": str}],
+    "rules": [{"finding": str, "counterexamples": ({"rows": [[_ANY]]}, None)}],
 }
 
 
@@ -58,7 +65,7 @@ def read_run(path: Path) -> Run:
         raise UsageError(f"{file}: not a run's results")
     if run["format"] != FORMAT:
         raise UsageError(f"{file}: its format is {run['format']!r}, and this release reads {FORMAT}")
-    if fault := _misfit(run, _RUN, "") or _loose_end(run) or _misfit(_brought_up_to_date(run), _SINCE_ADDED, ""):
+    if fault := _misfit(run, _RUN, "") or _loose_end(run) or _misfit(_filled_in(run), {"claims": [_FILLED_IN]}, ""):
         raise UsageError(f"{path}: the results are damaged: {fault.lstrip('.')}")
     return run
 
@@ -68,7 +75,7 @@ def is_member(name: str, population: dict[str, Any]) -> bool:
     return bool(matcher(population["pattern"])("/" + name.partition("/")[2]))
 
 
-def _brought_up_to_date(run: Run) -> Run:
+def _filled_in(run: Run) -> Run:
     """Give the results of 0.1.0, which kept its warnings apart from its claims, the fields that were added since."""
     analyses = {analysis["name"]: analysis for analysis in run["analyses"]}
     for claim in run["claims"]:
@@ -84,6 +91,11 @@ def _brought_up_to_date(run: Run) -> Run:
                 "earlier": claim["confidence"] and "a level by the looser rules of 0.1.0",
             }
             claim |= {"marks": as_marks(texts), "erratum": None}
+        for key, nothing in {"page": "", "section": "", "belongs": {}, "assumed": []}.items():
+            claim.setdefault(key, nothing)
+        for rule in claim["rules"]:
+            rule.setdefault("finding", "")
+            rule.setdefault("counterexamples", None)
         for figure in claim["figures"]:
             figure.setdefault("agrees", None)
             figure.setdefault("not_compared", "")
@@ -108,7 +120,7 @@ def _misfit(value: Any, shape: Any, where: str, depth: int = 0) -> str:
 
 def _fits(value: Any, shape: Any) -> bool:
     if isinstance(shape, tuple):
-        return any(_fits(value, choice) for choice in shape)
+        return any(not _misfit(value, choice, "") for choice in shape)
     if isinstance(shape, re.Pattern):
         return isinstance(value, str) and bool(shape.fullmatch(value))
     return isinstance(value, shape) if isinstance(shape, type) else bool(value == shape)

@@ -11,6 +11,7 @@ from workbench.reports import markdown
 from workbench.reports.pages import render
 from workbench.reports.results import SYNTHETIC
 from workbench.reports.tables import Row, Table
+from workbench.reports.wiki_layouts import is_layout, layout_blocks
 
 
 def as_markdown(table: Table) -> str:
@@ -19,15 +20,17 @@ def as_markdown(table: Table) -> str:
 
 def as_wiki(table: Table) -> str:
     """Markdown in which a badge, such as `:observed[one frame]{games="sekiro"}`, follows what it vouches for."""
+    if table.rows and is_layout(table):
+        return markdown.document([*_notes(table), *layout_blocks(table)])
     at, lines = table.statement_column, []
     for row in table.rows:
         cells = [markdown.text(cell) for cell in (*row.cells, GAMES[row.game], row.verdict)]
         if at is None:
-            cells.append(_badge(row) or markdown.text(f"none ({row.scope})" if row.scope else "none"))
+            cells.append(row.wiki.badge or _no_badge(row))
         elif row.as_worded:
-            cells[at] = f"{cells[at]} {_badge(row)}".rstrip()
+            cells[at] = f"{cells[at]} {row.wiki.badge}".rstrip()
         else:
-            cells[-3] = f"{cells[-3]} {_badge(row)}".rstrip()
+            cells[-3] = f"{cells[-3]} {row.wiki.badge}".rstrip()
         lines.append([*cells, *[markdown.text(row.marks)] * _is_marked(table)])
     columns = [
         *table.columns,
@@ -84,9 +87,9 @@ def _notes(table: Table) -> list[str]:
     return notes + ([f"The run did not store {counted(table.left_out, 'further row')}."] if table.left_out else [])
 
 
-def _badge(row: Row) -> str:
-    scope = markdown.text("; ".join(filter(None, [row.scope, row.marks])))  # a badge gets copied without its row
-    return f':{row.confidence.lower()}[{scope}]{{games="{row.game}"}}' if row.confidence else ""
+def _no_badge(row: Row) -> str:
+    level = "as published" if row.wiki.stands else "none"
+    return markdown.text(f"{level} ({row.wiki.scope})" if row.wiki.scope else level)
 
 
 def _inert(value: Any) -> str:

@@ -13,6 +13,7 @@ from workbench.errors import UsageError
 from workbench.reports.pages import agreement_of
 from workbench.reports.results import Run
 from workbench.reports.stored import is_member
+from workbench.reports.wiki import Standing, standing_of
 
 FILTERS = ("verdict", "game", "analysis", "id")
 
@@ -25,6 +26,8 @@ class Row:
     confidence: str | None
     scope: str
     synthetic: bool
+    claim: str
+    wiki: Standing
     marks: str = ""
     as_worded: bool = True  # false where what was found is not quite the statement
 
@@ -141,9 +144,19 @@ def _rows(run: Run, claims: list[Result], cells: Callable[[Result], Iterable[Seq
     rows = []
     for claim in claims:
         if own := list(cells(claim)):
-            about = claim["game"], claim["verdict"], claim["confidence"], scope_of(run, claim)
-            as_worded = claim["verdict"] == "holds" and not claim["erratum"]
-            rows += [Row(row, *about, claim["origin"] == "synthetic", mark_text(claim), as_worded) for row in own]
+            about = Row(
+                cells=(),
+                game=claim["game"],
+                verdict=claim["verdict"],
+                confidence=claim["confidence"],
+                scope=scope_of(run, claim),
+                synthetic=claim["origin"] == "synthetic",
+                claim=claim["id"],
+                wiki=standing_of(run, claim),
+                marks=mark_text(claim),
+                as_worded=claim["verdict"] == "holds" and not claim["erratum"],
+            )
+            rows += [replace(about, cells=row) for row in own]
     return rows
 
 
