@@ -12,6 +12,7 @@ _HOMES = {
     "Undecidable": "errors",
     "WorkbenchError": "errors",
     "compare": "joins.builds",
+    "edits": "reports.edits",
     "open_frame": "frames",
     "open_frames": "frames",
     "open_game": "game",
@@ -27,6 +28,7 @@ __all__ = [
     "Undecidable",
     "WorkbenchError",
     "compare",
+    "edits",
     "open_frame",
     "open_frames",
     "open_game",
@@ -46,6 +48,7 @@ if TYPE_CHECKING:
     from workbench.joins.builds import compare
     from workbench.joins.values import value_at
     from workbench.joins.where import where
+    from workbench.reports.edits import edits
     from workbench.runner.notebook import open_study
 
 

@@ -27,6 +27,7 @@ def test_every_mark_reaches_every_output(workspace, command):
     for ending in ("txt", "md", "html"):
         command("diff", "old", "new", "--out", f"tables/diff.{ending}")
     files = [*Path("tables").glob("[cdfg]*"), *Path("new").glob("re*"), Path("new/executed/glow.html")]
+    assert all(mark in command("edits", "old")[1] for mark in ("modded files", "an edited analysis", "our own claim"))
     outputs |= {file: file.read_text(encoding="utf-8") for file in files}
     assert len(outputs) == 1 + 3 * 4 + 3 + 3 + 1
     for name, text in outputs.items():

@@ -75,8 +75,8 @@ def test_a_badge_follows_only_what_was_earned(command):
 def test_a_synthetic_table_says_so_and_has_no_badge(command):
     write_run("run", claim(figures={"n": 1}, origin="synthetic", confidence=None, tables=[table("t", ["n"], [1])]))
     command("tables", "run", *ALL)
-    files = [file for file in Path("tables").iterdir() if not file.name.startswith(".")]
-    assert len(files) == 12
+    files = [file for file in Path("tables").iterdir() if not file.name.startswith((".", "index"))]
+    assert len(files) == 12 and "Synthetic data" in Path("tables/index-of-tables.html").read_text(encoding="utf-8")
     for file in files:
         text = file.read_text(encoding="utf-8")
         assert ("synthetic data" if file.suffix == ".csv" else SYNTHETIC) in text and "{games=" not in text
@@ -224,3 +224,4 @@ def test_no_missing_or_mistyped_entry_gives_a_traceback(command):
             Path("run/results.json").write_text(json.dumps(damaged))
             assert command("tables", "run", *ALL, "--check")[0] in (1, 2)
             assert command("diff", "other", "run")[0] in (1, 2)
+            assert command("edits", "run")[0] in (0, 2)

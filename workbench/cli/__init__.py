@@ -18,6 +18,7 @@ COMMANDS = {
     "diff": "show what moved between two runs",
     "compare": "show what changed between two builds, or what a mod changes",
     "where": "say what lights a place at an hour, and which file to edit",
+    "edits": "list the changes that the published pages need",
     "tables": "write documentation tables from a run",
     "lab": "open JupyterLab in a workspace",
     "new": "start an analysis of your own",

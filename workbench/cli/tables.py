@@ -73,14 +73,12 @@ def _digest_at(path: Path) -> str | None:
 
 
 def _refreshed(page: Path, results: Run, style: str) -> str:
+    from workbench.reports.page_passages import page_text
     from workbench.reports.page_regions import refreshed
 
+    text = page_text(page)
     try:
-        return refreshed(page.read_bytes().decode(), results, style)
-    except OSError as error:
-        raise UsageError(f"{page}: cannot be read: {error.strerror}") from None
-    except UnicodeDecodeError:
-        raise UsageError(f"{page}: not UTF-8 text: save it again as UTF-8") from None
+        return refreshed(text, results, style)
     except UsageError as error:
         raise UsageError(f"{page}: {error}") from None
 
