@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from workbench.claims.evidence import remembered
+from workbench.claims.evidence import assume, remembered
 from workbench.errors import MissingInput, UnsupportedFormat
 from workbench.frames import Frame, passes, roles
 from workbench.frames import sky_draws as drawn
@@ -61,6 +61,7 @@ def chosen_sky(
     `ending` is "unknown" if the run reached something that is not understood, and the rest is then
     only what had happened so far.
     """
+    assume("The game runs an event as we do, by the community's meanings of its instructions.")
     ending, _, effects = event_run.run(
         event, flags, (int(map[1:3]), int(map[4:6])) if map else None
     )
