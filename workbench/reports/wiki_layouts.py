@@ -36,7 +36,7 @@ def _block(table: Table, rows: list[Row]) -> list[str]:
         result.wiki.scope and f"checked on {result.wiki.scope}",
         not result.wiki.level and f"no level was earned: the verdict is {result.verdict}",
         any(field["level"] == "sourced" for field in fields) and "sourced names are the community's",
-        result.marks and f"marked: {result.marks}",
+        result.marks and f"Marked: {result.marks}",
     ]
     lines = [
         f"title: {_yaml(table.title)}",
