@@ -312,7 +312,23 @@ def declared_set(frame: Frame) -> dict[str, Any]:
         reason = f"frame {frame.name} has no reflection of a light set's members"
         raise MissingInput(reason, "frames")
     offsets, first = fields.offset.groupby(members).min().sort_values(), fields.iloc[0]
-    return {"sets": first["shape"][0], "bytes": first["strides"][0], "offsets": offsets.to_dict()}
+    whole = {"sets": first["shape"][0], "bytes": first["strides"][0]}
+    layout = list(map(_field, fields.itertuples()))
+    end = max(field["offset"] + field["size"] for field in layout)
+    if (rest := whole["bytes"] - end) > 0:
+        layout.append({"offset": end, "size": rest, "type": f"u8[{rest}]", "name": "padding"})
+    return whole | {"offsets": offsets.to_dict(), "fields": layout}
+
+
+def _field(leaf: Any) -> dict[str, Any]:
+    """A constant of one set, as a record layout lists it. Its first axis runs over the sets."""
+    shape, strides = leaf.shape[1:], leaf.strides[1:]
+    dtype = np.dtype(leaf.type)
+    size = dtype.itemsize + sum(
+        (length - 1) * stride for length, stride in zip(shape, strides, strict=True)
+    )
+    kind = f"{dtype.kind}{8 * dtype.itemsize}" + "".join(f"[{length}]" for length in shape)
+    return {"offset": leaf.offset, "size": size, "type": kind, "name": leaf.name.partition(".")[2]}
 
 
 def bound_table(frame: Frame) -> dict[str, int]:

@@ -41,6 +41,23 @@ def columns_of_ids(game: Game, ids: pd.Series, at_least: int = 3) -> pd.DataFram
     return pd.DataFrame(found, columns=["param", "offset", "distinct ids"])
 
 
+def create_layout(game: Game, padding: list[int]) -> pd.DataFrame:
+    """A row's fields and padding. The check tests AssetId and the padding; SlotNo is unknown."""
+    fields = game.param_fields("WeatherAssetCreateParam").query("offset not in @padding")
+    fields = fields.assign(size=fields.type.str[1:].astype(int) // 8 * fields.length)
+    runs = np.split(padding, np.flatnonzero(np.diff(padding) > 1) + 1)
+    blanks = pd.DataFrame(
+        {"offset": run[0], "size": len(run), "type": f"u8[{len(run)}]", "name": "padding"}
+        for run in runs
+    )
+    layout = pd.concat([fields[blanks.columns], blanks]).sort_values("offset", ignore_index=True)
+    known = {"AssetId": "checked", "padding": "checked", "SlotNo": "none"}
+    return layout.assign(
+        offset=layout.offset.map("0x{:X}".format),
+        evidence=layout.name.map(known).fillna("definition"),
+    )
+
+
 def supplied_fields(game: Game, param: str) -> pd.DataFrame | None:
     """A param's fields by name, as the user's Paramdex folder defines them. None without one."""
     game.param_rows(param)  # a missing regulation is not a missing definition
