@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import psutil
-from harness import Ratio, best_time
+from harness import CHECKOUT, Ratio, best_time
 
 from workbench.study.analyses import find_analyses
 
@@ -32,22 +32,19 @@ def benchmarks(corpus):
         yield again(home, "the same run again", first)
 
         if corpus:
-            real = [
-                "--elden-ring",
-                corpus / "elden-ring",
-                "--sekiro",
-                corpus / "sekiro",
-                "--keys",
-                corpus / "path-lists",
-            ]
+            real = both_games(corpus, corpus / "path-lists")
             seconds, peak = timed(home, *WORKBENCH, "run", *real)
             yield Ratio("a full run on the real files", "the demo", seconds, first, peak_bytes=peak)
             yield again(home, "that run again", seconds, *real)
 
 
-def again(home, work, first, *arguments):
+def both_games(folder, keys):
+    return ["--elden-ring", folder / "elden-ring", "--sekiro", folder / "sekiro", "--keys", keys]
+
+
+def again(home, work, first, *arguments, share=0.1):
     seconds, peak = min(timed(home, *WORKBENCH, "run", *arguments) for _ in range(3))
-    return Ratio(work, "its first time", seconds, first, times_as_long=0.1, peak_bytes=peak)
+    return Ratio(work, "its first time", seconds, first, times_as_long=share, peak_bytes=peak)
 
 
 def in_series(home, analyses):
@@ -59,16 +56,21 @@ def in_series(home, analyses):
     return seconds
 
 
-def timed(home, *arguments):
+def environment(home, tree=CHECKOUT):
+    """For a Python that imports the workbench of `tree`, and keeps its cache in `home`."""
+    return os.environ | {"SOULS_WORKBENCH_CACHE": str(home / "cache"), "PYTHONPATH": str(tree)}
+
+
+def timed(home, *arguments, tree=CHECKOUT):
     """Seconds and peak bytes of one Python command."""
-    options = {"cwd": home, "env": os.environ | {"SOULS_WORKBENCH_CACHE": str(home / "cache")}}
+    options = {"cwd": home, "env": environment(home, tree)}
     start, peak = time.perf_counter(), 0
     process = psutil.Popen(
         [sys.executable, *arguments], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, **options
     )
     while True:
         try:
-            status = process.wait(min(0.5, 0.02 + (time.perf_counter() - start) / 10))
+            status = process.wait(min(0.1, 0.02 + (time.perf_counter() - start) / 10))
         except psutil.TimeoutExpired:
             with contextlib.suppress(psutil.Error):
                 peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))

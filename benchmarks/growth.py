@@ -1,5 +1,6 @@
 """Ten times the input should take at most twelve times as long."""
 
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -23,10 +24,7 @@ def benchmarks(corpus):
             )
         for kind, loaders in LOADERS.items() if corpus else ():
             tenfold = Path(folder, "game")
-            (tenfold / kind).mkdir(parents=True)
-            for file in (corpus / "elden-ring" / kind).iterdir():
-                for copy in range(10):
-                    shutil.copyfile(file, tenfold / kind / file.name.replace(".", f"_{copy}.", 1))
+            write_tenfold(corpus / "elden-ring" / kind, tenfold / kind)
             for name in loaders:
                 yield grown(
                     f"`{name}()` on ten times the real files",
@@ -35,6 +33,16 @@ def benchmarks(corpus):
                     tenfold,
                 )
             shutil.rmtree(tenfold)
+
+
+def write_tenfold(source, folder):
+    """A folder's files, and nine copies of each map's under the areas 71 to 79, where a game would load them."""
+    shutil.copytree(source, folder, dirs_exist_ok=True, copy_function=shutil.copyfile)
+    for number, file in enumerate(sorted(source.iterdir())):
+        if numbered := re.fullmatch(r"([ms])\d\d_\d\d_\d\d(.+)", file.name):
+            for area in range(71, 80):
+                name = f"{numbered[1]}{area}_{number // 100:02}_{number % 100:02}{numbered[2]}"
+                shutil.copyfile(file, folder / name)
 
 
 def grown(work, load, small, large):

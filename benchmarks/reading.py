@@ -43,7 +43,7 @@ def benchmarks(corpus):
         "a plain struct loop that builds the same table",
         best_time(gparams, 5),
         best_time(plain_gparams),
-        times_faster=3,
+        times_faster=6,
         peak_bytes=peak_bytes(gparams),
     )
 

@@ -23,6 +23,9 @@ def row(ratio: Ratio) -> list[str]:
         limit = ratio.times_as_long
         found, target, met = f"{share:.2f}x as long", f"{limit:g}x" if limit else "none", not limit or share <= limit
     memory = f"{ratio.peak_bytes / 1e6:,.1f} MB" if ratio.peak_bytes else ""
+    memory += f", from {ratio.baseline_bytes / 1e6:,.0f}" if ratio.baseline_bytes else ""
+    if ratio.most_bytes:
+        memory += f" (target {ratio.most_bytes / 1e6:,.0f}{', missed' * (ratio.peak_bytes > ratio.most_bytes)})"
     return [ratio.work, ratio.baseline, f"{ratio.seconds:.3g} s", found, target + ("" if met else ", missed"), memory]
 
 
