@@ -27,15 +27,22 @@ def keyed(game: Game) -> tuple[pd.DataFrame, time_of_day.Timelines]:
     """The timelines that have several keys: a table that names them, and their keys as arrays."""
     labels, lines = game.gparam_timelines()
     many = lines.counts > 1
-    keys = many.repeat(lines.counts)
-    facts = (fact[many] for fact in lines[2:])
-    kept = time_of_day.Timelines(lines.times[keys], lines.values[keys], *facts)
-    return labels[many].reset_index(drop=True), kept
+    return labels[many].reset_index(drop=True), _only(lines, many)
 
 
-def sweep(game: Game, hours: np.ndarray, readings: list[str]) -> xr.DataArray:
-    """The values of `keyed` by reading, timeline, hour and component."""
-    lines = keyed(game)[1]
+def _only(lines: time_of_day.Timelines, wanted: np.ndarray) -> time_of_day.Timelines:
+    keys = wanted.repeat(lines.counts)
+    return time_of_day.Timelines(
+        lines.times[keys], lines.values[keys], *(fact[wanted] for fact in lines[2:])
+    )
+
+
+def sweep(
+    game: Game, hours: np.ndarray, readings: list[str], rows: pd.Index | None = None
+) -> xr.DataArray:
+    """The values of `keyed`, or of some of its rows, by reading, timeline, hour and component."""
+    labels, lines = keyed(game)
+    lines = lines if rows is None else _only(lines, labels.index.isin(rows))
     values = [time_of_day.evaluate(lines, hours, game.name, name).values for name in readings]
     dims = ("reading", "timeline", "hour", "component")
     return xr.DataArray(np.stack(values), {"reading": readings, "hour": hours}, dims)

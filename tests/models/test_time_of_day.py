@@ -199,3 +199,11 @@ def test_real_files_against_the_slow_routine(request, name, file):
 def test_the_printed_sun(sekiro):
     angles = sekiro.gparam_at(18, "m11_00_0000", "LightSet*", "Directional Light Angle0", 0)[["x", "y"]]
     np.testing.assert_allclose(slots.direction(angles), [[0, 0.4226, -0.9063]], atol=5e-5)
+
+
+def test_evaluating_in_pieces_changes_nothing(sekiro, monkeypatch):
+    _, lines = sekiro.gparam_timelines("m11_01_0000")
+    whole = evaluate(lines, [0.5, 18.25], "sekiro")
+    monkeypatch.setattr("workbench.models.time_of_day._CELLS_AT_ONCE", 75)
+    for found, expected in zip(evaluate(lines, [0.5, 18.25], "sekiro"), whole, strict=True):
+        np.testing.assert_array_equal(found, expected)

@@ -78,18 +78,17 @@ def gather(
     order, counts = owners.argsort(kind="stable"), np.bincount(owners)
     labels = values[_LABELS].iloc[order[counts.cumsum() - counts]].reset_index(drop=True)
     axes = files.set_index("file").loc[labels["file"], ["axis_offset", "axis_period"]].to_numpy(np.float32).T
-    fields = list(zip(labels["field"].tolist(), labels["type"].tolist(), strict=True))
-    chosen = {
-        (key, code): (known_slots[key], True)
-        if key in known_slots
-        else slots.default_slot(game, key, gparam.TYPES[code].name)
-        for key, code in set(fields)
-    }
-    slot, known = np.array([chosen[key][0] for key in fields], str), np.array([chosen[key][1] for key in fields], bool)
+    kinds = labels.groupby(["field", "type"], sort=False).ngroup().to_numpy()
+    chosen = [
+        (known_slots[key], True) if key in known_slots else slots.default_slot(game, key, gparam.TYPES[code].name)
+        for key, code in labels[["field", "type"]].drop_duplicates().itertuples(index=False)
+    ]
+    names = [name for name, _ in chosen]
+    slot, known = np.array(names, str)[kinds], np.array([is_known for _, is_known in chosen], bool)[kinds]
     timelines = time_of_day.Timelines(
         values["time"].to_numpy()[order], values[list("xyzw")].to_numpy()[order], counts, axes[0], axes[1], slot, known
     )
-    facts = {"keys": counts, "axis_offset": axes[0], "axis_period": axes[1], "slot": texts(slot.tolist())}
+    facts = {"keys": counts, "axis_offset": axes[0], "axis_period": axes[1], "slot": texts(names).take(kinds)}
     return labels.assign(**facts, slot_known=known, ordered=time_of_day.is_ordered(timelines)), timelines
 
 

@@ -11,6 +11,7 @@ are stored in. Where the page is silent or undefined, this module decides as fol
 - A timeline of one key is a constant.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -36,6 +37,7 @@ class Reading(slots.Reading):
     single_key: Literal["constant", "blend"] = "constant"
 
 
+_CELLS_AT_ONCE = 1 << 15  # timelines times hours: the steps between need ten times the result's memory
 READINGS = {
     "published": Reading(),
     "modulo": Reading(reduce="modulo"),
@@ -180,6 +182,23 @@ def evaluate(
     if hours.ndim != 1 or not np.isfinite(hours).all():
         raise UsageError("expected one hour or a flat sequence of hours, all finite")
     slots.check(game, timelines.slot)
+    pieces = _pieces(timelines, max(1, _CELLS_AT_ONCE // max(1, len(hours))))
+    found = [_evaluate(piece, hours, game, reading, height_offset) for piece in pieces]
+    return Evaluated(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _pieces(timelines: Timelines, size: int) -> Iterator[Timelines]:
+    """`size` timelines at a time; one empty piece if there are none."""
+    first_keys = np.concatenate([[0], timelines.counts.cumsum()])
+    for start in range(0, max(1, len(timelines.counts)), size):
+        end = min(start + size, len(timelines.counts))
+        keys = slice(first_keys[start], first_keys[end])
+        yield Timelines(timelines.times[keys], timelines.values[keys], *(fact[start:end] for fact in timelines[2:]))
+
+
+def _evaluate(
+    timelines: Timelines, hours: np.ndarray, game: str, reading: Reading, height_offset: float | None
+) -> Evaluated:
     times = axis_time(hours, timelines.offset[:, None], timelines.period[:, None], reading)
     keys = bracket(timelines, times, reading)
     stored, is_height = timelines.values.copy(), timelines.slot == "height"
