@@ -113,7 +113,8 @@ def test_the_home_folder_reaches_no_file_of_a_run(workspace, command, monkeypatc
     for variable in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(variable, str(home))
     cell = """
-    import json, pathlib, pandas as pd
+    import json, pathlib, shlex, pandas as pd
+    print(shlex.quote(table))
     print(repr(table + '"'), json.dumps(table), pathlib.Path(table).as_uri(), table[:-8] + "...")
     display(pd.DataFrame({"file": [table]}).style.format(escape="html"))
     """

@@ -143,7 +143,7 @@ def test_nothing_is_written_into_a_game_folder(run, command, arguments):
 @pytest.mark.parametrize("start", ["", "\ufeff", "\ufeff# 霧 \u2028 \t\nmixed\r\n", f"```\n```md\n{OPEN}\n```\n"])
 def test_a_page_keeps_every_byte_outside_its_regions(run, command, start, end):
     head, tail, page = f"{start}{OPEN}{end}".encode(), f"{CLOSE}{end}last  ".encode(), Path("page.md")
-    page.write_bytes(head + b"old\n" + tail)
+    page.write_bytes(head + b"| old |\n" + tail)
     page.chmod(0o600)
     mode = page.stat().st_mode
     assert command("tables", "run", "--page", page, "--check")[0] == 1 and b"old" in page.read_bytes()

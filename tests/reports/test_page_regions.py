@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from stored_runs import claim, table, write_run
@@ -7,12 +8,12 @@ from workbench.reports.page_regions import refreshed
 from workbench.reports.stored import read_run
 
 OPEN, CLOSE = "<!-- souls-workbench: names -->", "<!-- /souls-workbench -->"
-REGION = [OPEN, "stale", CLOSE]
-# Every piece of prose is the user's. Only a bare opening marker, prose and a bare closing one could enclose it.
+REGION = [OPEN, "| stale |", CLOSE]
+# Every piece of prose is the user's.
 PIECES = [
     *(["prose"], [""], ["# prose"], ["- prose"], ["> prose"], ["```"], ["~~~"], ["<div>"], ["<!--"], ["-->"]),
     *(REGION, REGION, ["- prose", *(f"  {line}" for line in REGION)]),
-    *([OPEN], [f"{CLOSE} prose"], [f"- {OPEN}", f"  {CLOSE}"], [f"prose `{CLOSE}`"], ["", f"    {CLOSE}"]),
+    *([OPEN], [CLOSE], [f"{CLOSE} prose"], [f"- {OPEN}", f"  {CLOSE}"], [f"prose `{CLOSE}`"], ["", f"    {CLOSE}"]),
     *(["```", CLOSE, "```"], ["```", *REGION, "```"], [f"> {OPEN}", f"> {CLOSE}"], ["<pre>", CLOSE, "</pre>"]),
 ]
 
@@ -34,9 +35,7 @@ def test_no_byte_outside_a_region_ever_changes(tmp_path):
         outcomes.add("refreshed")
 
         def users(text):
-            return [
-                line for line in text.splitlines(True) if line.strip() and not line.strip().startswith(("|", "stale"))
-            ]
+            return [line for line in text.splitlines(True) if line.strip() and not line.strip().startswith("|")]
 
         assert users(new) == users(page)
         assert new.split(OPEN)[0] == page.split(OPEN)[0] and new.split(CLOSE)[-1] == page.split(CLOSE)[-1]
@@ -44,3 +43,18 @@ def test_no_byte_outside_a_region_ever_changes(tmp_path):
 
     check()
     assert outcomes == {"refused", "refreshed"}
+
+
+@pytest.mark.parametrize(
+    "inside",
+    [
+        "<!— /souls-workbench —>\n\nprose\n\n<!— souls-workbench: names —>",
+        "| stale |\n\nprose\n\n| stale |",
+        "| stale |\n\n| the user's own table |",
+        "prose",
+    ],
+)
+def test_a_region_with_more_than_its_table_is_refused(tmp_path, inside):
+    write_run(tmp_path, claim(tables=[table("names", ["name"], ["a"])]))
+    with pytest.raises(UsageError, match="the region of line 1 would delete this"):
+        refreshed(f"{OPEN}\n{inside}\n{CLOSE}\n", read_run(tmp_path))

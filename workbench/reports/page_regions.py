@@ -11,7 +11,7 @@ from markdown_it.token import Token
 from workbench.claims.declared import choose
 from workbench.errors import UsageError
 from workbench.reports.results import Run
-from workbench.reports.table_formats import FORMATS
+from workbench.reports.table_formats import FORMATS, is_note
 from workbench.reports.tables import Table, build_table
 from workbench.reports.wiki_layouts import is_layout
 
@@ -28,6 +28,7 @@ class Region(NamedTuple):
     indent: str
     words: list[str]
     layout: int | None = None  # the line of a `layout` block in it
+    in_layouts: frozenset[int] = frozenset()  # the lines of all such blocks
 
 
 def refreshed(page: str, run: Run, default_format: str = "markdown") -> str:
@@ -43,6 +44,7 @@ def refreshed(page: str, run: Run, default_format: str = "markdown") -> str:
             raise _at(region.opening, str(error)) from None
         if region.layout is not None and not is_layout(table):
             raise _no_table(region.layout, region)
+        _refuse_prose(lines, region)
         opening, text = lines[region.opening], textwrap.indent(FORMATS[style][1](table), region.indent)
         lines[region.opening + 1 : region.closing] = [
             f"\n{text}\n".replace("\n", opening[len(opening.rstrip("\r\n")) :])
@@ -70,11 +72,22 @@ def _regions(lines: list[str]) -> Iterator[Region]:
                 raise _at(opened.opening, f"the region is not closed: the marker on line {line + 1} is in a code block")
             raise _at(line, "a marker needs a line of its own, outside any quotation or HTML")
         elif opened and block.type == "fence" and block.info == "layout":
-            opened = opened._replace(layout=at)
+            opened = opened._replace(layout=at, in_layouts=opened.in_layouts.union(range(*block.map)))
         elif opened and block.type not in ("paragraph_open", "inline"):
             raise _no_table(at, opened)
     if opened:
         raise _at(opened.opening, "the region is never closed with <!-- /souls-workbench -->")
+
+
+def _refuse_prose(lines: list[str], region: Region) -> None:
+    """Whatever this command would not have written is the user's, as when the markers of two regions are spoilt."""
+    has_table = has_ended = False
+    for at in sorted(set(range(region.opening + 1, region.closing)) - region.in_layouts):
+        text = lines[at].strip()
+        is_row = text.startswith("|")
+        if (has_ended or region.in_layouts) if is_row else (text and not is_note(text)):
+            raise _at(at, f"refreshing the region of line {region.opening + 1} would delete this: move it out")
+        has_ended, has_table = has_table and not is_row, has_table or is_row
 
 
 def _holds_marker(block: Token) -> bool:

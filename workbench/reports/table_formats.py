@@ -11,7 +11,9 @@ from workbench.reports import markdown
 from workbench.reports.pages import render
 from workbench.reports.results import SYNTHETIC
 from workbench.reports.tables import Row, Table
-from workbench.reports.wiki_layouts import is_layout, layout_blocks
+from workbench.reports.wiki_layouts import STANDS, is_layout, layout_blocks
+
+_PARTLY_SYNTHETIC, _LEFT_OUT = "Some rows are from synthetic data.", "The run did not store"
 
 
 def as_markdown(table: Table) -> str:
@@ -81,10 +83,15 @@ def _is_marked(table: Table) -> bool:
     return any(row.marks for row in table.rows)
 
 
+def is_note(line: str) -> bool:
+    """Whether it is one of the lines that can stand above a table in Markdown."""
+    return line in (SYNTHETIC, _PARTLY_SYNTHETIC) or line.startswith(_LEFT_OUT) or line.endswith(STANDS)
+
+
 def _notes(table: Table) -> list[str]:
     synthetic = {row.synthetic for row in table.rows}
-    notes = [SYNTHETIC] if synthetic == {True} else ["Some rows are from synthetic data."] if True in synthetic else []
-    return notes + ([f"The run did not store {counted(table.left_out, 'further row')}."] if table.left_out else [])
+    notes = [SYNTHETIC] if synthetic == {True} else [_PARTLY_SYNTHETIC] if True in synthetic else []
+    return notes + ([f"{_LEFT_OUT} {counted(table.left_out, 'further row')}."] if table.left_out else [])
 
 
 def _no_badge(row: Row) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 from workbench.claims.plain import sentences, shown
 from workbench.reports.tables import Row, Table
 
+STANDS = "that stands: this check found no counterexample."
 _COLUMNS = ("offset", "size", "type", "name")
 _WHOLE = re.compile(r"0x[0-9A-Fa-f]{1,8}|0|[1-9][0-9]{0,9}")
 _NOT_TEXT = ("true", "false", "null", "yes", "no", "on", "off", "y", "n")  # to a reader of YAML
@@ -47,7 +48,7 @@ def _block(table: Table, rows: list[Row]) -> list[str]:
         *("  - {" + ", ".join(f"{key}: {_yaml(value)}" for key, value in field.items()) + "}" for field in fields),
     ]
     # Every field must have a level, and we write none that was not earned.
-    keep = f"Where the page has {result.wiki.stands}, that stands: this check found no counterexample."
+    keep = f"Where the page has {result.wiki.stands}, {STANDS}"
     return [keep * bool(result.wiki.stands), "\n".join(["```layout", *lines, "```"])]
 
 

@@ -67,6 +67,7 @@ def _spellings(folder: Path) -> set[str]:
     """A notebook's outputs arrive as its libraries wrote them: as code, as HTML or as an address."""
     texts = {quote(folder.as_posix(), "/:", errors="surrogateescape")}
     for text in (str(folder), folder.as_posix()):
+        texts |= {text.replace("'", quoted) for quoted in ("'\"'\"'", "''")}  # in a command for sh or PowerShell
         texts |= {text, repr(text)[1:-1], repr(f'{text}"')[1:-2], json.dumps(text)[1:-1]}
         texts.add(text.encode("unicode_escape").decode())  # as papermill writes a parameter
     return texts | {how for text in texts for how in (html.escape(text), html.escape(text, False), str(escape(text)))}
