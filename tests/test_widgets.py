@@ -39,7 +39,15 @@ def test_every_tile_on_offer_draws_its_volumes(study):
     viewer = widgets.far_tile(study.elden_ring)
     for tile in viewer.controls["tile"].options:
         viewer.controls["tile"].value = tile
-        assert viewer.figure.get_suptitle().startswith(tile)
+        assert (
+            viewer.figure.get_suptitle().startswith(tile)
+            and viewer.figure.axes[0].collections + viewer.figure.axes[0].images
+        )
+
+
+def test_a_tile_that_is_not_here_names_those_that_are(study):
+    with pytest.raises(wb.MissingInput, match="no package of m60_99_99_02 here: choose from m60_08_10_02, "):
+        widgets.far_tile(study.elden_ring, "m60_99_99_02")
 
 
 def test_a_real_tile_is_drawn_with_its_standing_parts(with_far_tiles):

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import ipywidgets
 
+from workbench.base.patterns import matcher
 from workbench.claims import evidence
 from workbench.errors import MissingInput, WorkbenchError
 from workbench.frames import Frame
@@ -97,6 +98,9 @@ def far_tile(game: Game, tile: str | None = None, start: "Placement | None" = No
 
     far, stored, first = FarTiles(game, **options), {}, start or Placement(bottom=-105, height=1113)
     tiles = far.here()
+    wanted = list(filter(matcher(tile or "*", any_case=True), tiles))
+    if not wanted:
+        raise MissingInput(f"{game.title} has no package of {tile} here: choose from {', '.join(tiles)}", "packages")
     with suppress(MissingInput):
         stored = stored_placements(stored_boxes(game))
 
@@ -118,7 +122,7 @@ def far_tile(game: Game, tile: str | None = None, start: "Placement | None" = No
     return Viewer(
         draw,
         synthetic=game.origin == "synthetic",
-        tile=ipywidgets.Dropdown(options=tiles, value=far.here(tile.lower())[0] if tile else tiles[0]),
+        tile=ipywidgets.Dropdown(options=tiles, value=wanted[0]),
         along=ipywidgets.Dropdown(options=["x", "z"]),
         cut_at=_metres(0, -512, 512),
         bottom=_metres(first.bottom, -600, 600),

@@ -27,6 +27,18 @@ OFFLINE = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+# Types a line into a new terminal, and gives all that it shows up to an ending. A line that is typed early waits.
+TERMINAL = """async ([name, line, ending, seconds]) => new Promise(resolve => {
+    const socket = new WebSocket(`ws://${location.host}/terminals/websocket/${name}`);
+    let shown = "";
+    socket.onopen = () => socket.send(JSON.stringify(["stdin", line + "\\r"]));
+    socket.onmessage = message => {
+        const [kind, text] = JSON.parse(message.data);
+        shown += kind === "stdout" ? text : "";
+        if (new RegExp(ending).test(shown)) resolve(shown);
+    };
+    setTimeout(() => resolve(shown), seconds * 1000);
+})"""
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -37,23 +49,23 @@ def page():
         pytest.skip("there is no chromium on PATH")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=OFFLINE, timeout=PATIENCE * 1000)
-        page = browser.new_page(viewport={"width": 1300, "height": 4800})  # JupyterLab draws only the cells in view
+        page = browser.new_page(viewport={"width": 1300, "height": 7600})  # JupyterLab draws only the cells in view
         page.set_default_timeout(PATIENCE * 1000)
         yield page
         browser.close()
 
 
-@pytest.fixture
-def lab(workspace, tmp_path):
+@contextlib.contextmanager
+def lab(tmp_path, *data):
     """The running command, its address and its token. The user's own settings try to turn the token off."""
     settings, log = tmp_path / "settings", tmp_path / "lab.log"
     settings.mkdir()
     (settings / "jupyter_server_config.json").write_text(json.dumps({"IdentityProvider": {"token": ""}}))
     environment = os.environ | {"JUPYTER_CONFIG_DIR": str(settings), "JUPYTER_CONFIG_PATH": str(settings)}
-    environment |= {"JUPYTER_TOKEN": "", "JUPYTER_DATA_DIR": str(tmp_path / "data"), "IPYTHONDIR": str(tmp_path / "ip")}
+    environment |= {"JUPYTER_TOKEN": "", "JUPYTER_DATA_DIR": str(tmp_path / "data")}
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
-    arguments = [sys.executable, "-m", "workbench", "lab", "--no-browser", f"--port={port}", "--data=demo-patched"]
+    arguments = [sys.executable, "-m", "workbench", "lab", "--no-browser", f"--port={port}", *data]
     with log.open("wb") as output:
         process = psutil.Popen(arguments, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output)
     try:
@@ -81,26 +93,25 @@ def photograph(page, name):
         page.screenshot(path=Path(folder, f"{name}.png"))
 
 
-def test_the_tour_runs_behind_a_token_and_a_slider_moves_its_plot(page, lab):
-    process, address, token = lab
-    for query in ("", "?token=wrong"):
-        with pytest.raises(urllib.error.HTTPError, match="403"):
-            DIRECT.open(f"{address}/api/contents{query}", timeout=PATIENCE)
-    sockets = [found for child in process.children(recursive=True) for found in child.net_connections()]
-    assert {found.laddr.ip for found in sockets if found.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+def run_the_tour(page, address, token):
+    """Run every cell, and then one more with a misspelt name, whose error must be the only one, and short."""
+    tour = json.loads(Path("notebooks/tour.ipynb").read_bytes())
+    slip = {"cell_type": "code", "id": "slip", "metadata": {}, "execution_count": None, "outputs": []}
+    tour["cells"].append(slip | {"source": 'study.claim("boxes-have-group")'})
+    Path("notebooks/tour.ipynb").write_text(json.dumps(tour))
 
     page.goto(f"{address}/?token={token}")
     page.get_by_role("heading", name="A tour of the workbench").wait_for()
     page.get_by_text(re.compile(r"Python 3.* \| Idle")).wait_for()
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.locator(".lm-Menu").get_by_text("Run All Cells", exact=True).click()
-    failures = page.locator('[data-mime-type="application/vnd.jupyter.stderr"]', has_text="Traceback")
-    page.get_by_text("Pass 1 of").or_(failures).first.wait_for()
-    photograph(page, "tour")
-    assert failures.all_inner_texts() == []
-    assert page.get_by_text("on demo-patched (synthetic)").count() == 1
-    assert "probe-groups.layout-groups" in page.locator(".wb-card").inner_text()
+    failure = page.locator(".jp-OutputArea-output", has_text=re.compile(r"Error: |Traceback")).first.inner_text()
+    assert "did you mean 'boxes-have-groups'?" in failure and len(failure.strip().splitlines()) < 5
+    assert "holds" in page.locator(".wb-card", has_text="tour.boxes-have-groups").inner_text().lower()
+    assert page.get_by_text("Jupyter news").count() == 0
 
+
+def move_the_hour(page):
     viewer = page.locator(
         ".widget-vbox", has=page.get_by_title("hour", exact=True).or_(page.get_by_text("hour", exact=True))
     )
@@ -110,8 +121,38 @@ def test_the_tour_runs_behind_a_token_and_a_slider_moves_its_plot(page, lab):
     viewer.locator(".noUi-handle").press("ArrowRight")
     viewer.locator(f'img:not([src="{source}"])').evaluate("image => image.decode()")
     assert picture.screenshot() != before
-    assert viewer.locator(".widget-readout").inner_text() == "12.25"
-    photograph(page, "moved")
+    viewer.locator(".widget-readout", has_text="12.25").wait_for()
 
-    assert len(process.children(recursive=True)) >= 2  # the server and a kernel
-    assert stop(process) == []
+
+def test_on_the_demo_the_tour_runs_behind_a_token(page, workspace, tmp_path):
+    with lab(tmp_path, "--data=demo-patched") as (process, address, token):
+        for query in ("", "?token=wrong"):
+            with pytest.raises(urllib.error.HTTPError, match="403"):
+                DIRECT.open(f"{address}/api/contents{query}", timeout=PATIENCE)
+        sockets = [found for child in process.children(recursive=True) for found in child.net_connections()]
+        assert {found.laddr.ip for found in sockets if found.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+
+        run_the_tour(page, address, token)
+        for text in ("on demo-patched (synthetic)", ": DXIL, ", "Pass 1 of"):
+            page.get_by_text(text).wait_for()
+        move_the_hour(page)
+        photograph(page, "demo")
+        assert page.get_by_text("Skipped:").count() == 0
+
+        assert len(process.children(recursive=True)) >= 2  # the server and a kernel
+        assert stop(process) == []
+
+
+def test_on_real_files_the_tour_runs_and_the_terminal_starts_an_analysis(
+    page, workspace, tmp_path, corpus, with_far_tiles
+):
+    with lab(tmp_path, f"--elden-ring={with_far_tiles}", f"--sekiro={corpus / 'sekiro'}") as (_, address, token):
+        run_the_tour(page, address, token)
+        page.get_by_text("Ground: standing parts.").wait_for()
+        photograph(page, "real")
+        assert page.get_by_text("Skipped:").count() == 2  # there are no programs and no frames
+
+        with DIRECT.open(f"{address}/api/terminals?token={token}", b"{}", timeout=PATIENCE) as reply:
+            terminal = json.load(reply)["name"]
+        shown = page.evaluate(TERMINAL, [terminal, "souls-workbench new mine", "--sekiro|not found", PATIENCE])
+        assert "souls-workbench run --elden-ring" in shown and Path("analyses/mine/claims.toml").exists()

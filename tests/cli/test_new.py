@@ -2,14 +2,18 @@
 
 import json
 import os
+import shlex
+import shutil
 from pathlib import Path
 from unittest import mock
 
 import pytest
 from workspaces import stored_claims, write_analysis, write_layout
 
+import workbench as wb
 from workbench.base import locations
 from workbench.base.locations import bundled
+from workbench.cli import workspace as furnishing
 from workbench.study.analyses import COPY_MARK, analysis_folders, load_analysis, source_digest
 
 pytestmark = pytest.mark.usefixtures("workspace")
@@ -23,8 +27,98 @@ def lab(command):
         yield lambda *arguments: command("lab", "--sekiro", "game", *arguments)
 
 
+@pytest.fixture
+def enter_lab(command, monkeypatch):
+    """Starts `lab`, and carries on in its `notebooks` folder as a terminal or a kernel would."""
+
+    def enter_lab(*arguments):
+        with mock.patch("workbench.cli.lab.serve", return_value=0) as serve:
+            assert command("lab", *arguments)[0] == 0
+        _, folder, environment = serve.call_args.args
+        for name, value in environment.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.chdir(folder / "notebooks")
+        return folder
+
+    return enter_lab
+
+
+@pytest.mark.parametrize("data", [["--elden-ring", "my game"], ["--data", "build"]])
+def test_in_labs_terminal_new_gives_a_command_that_runs_on_labs_data(workspace, command, enter_lab, data):
+    write_layout(workspace / "my game", rolls=[0] * 3)
+    command("manifest", "build", "--elden-ring", "my game")
+    folder = enter_lab("--workspace", "research", *data)
+    hint = command("new", "mine")[1].splitlines()[-1]
+    program, *arguments = shlex.split(hint)
+    assert (folder / "analyses" / "mine").is_dir() and shutil.which(program)
+    assert command(*arguments, "--out", "out")[0] == 0
+    assert stored_claims(Path("out"))["mine.boxes-have-volume"]["figures"][0]["found"] == 3
+
+
+def test_lab_finds_a_manifest_of_the_workspace_that_it_opens(workspace, command, enter_lab, monkeypatch):
+    write_layout(workspace / "game")
+    enter_lab("--workspace", "research", "--elden-ring", "game")
+    assert command("manifest", "build", "--elden-ring", workspace / "game")[0] == 0
+    monkeypatch.delenv(locations.WORKSPACE)
+    monkeypatch.chdir(workspace)
+    enter_lab("--workspace", "research", "--data", "build")
+    assert wb.open_study().data.dataset.name == "build"
+
+
+def test_each_workspace_has_its_own_tabs(workspace, enter_lab):
+    kept = []
+    for name in ("one", "two", "one"):
+        enter_lab("--workspace", workspace / name)
+        kept.append(os.environ["JUPYTERLAB_WORKSPACES_DIR"])
+    assert kept[0] == kept[2] != kept[1]
+
+
+@pytest.mark.parametrize("name", ["my-boxes", "far-tiles"])
+def test_an_open_study_sees_a_claim_that_is_added_to_the_workspace(command, enter_lab, name):
+    claims = enter_lab() / "analyses" / name / "claims.toml"
+    command("new", "my-boxes")
+    study = wb.open_study(name)
+    claims.write_bytes(claims.read_bytes() + b'[claims.added]\nstatement = "It is so."\ngames = ["sekiro"]\n')
+    assert study.analysis.claims[-1].name == wb.open_study(name).analysis.claims[-1].name == "added"
+
+
+def test_the_tours_claim_comes_with_it_and_a_wrong_folder_is_named(enter_lab):
+    enter_lab()
+    assert [claim.id for claim in wb.open_study("./tour").analysis.claims] == ["tour.boxes-have-groups"]
+    with pytest.raises(wb.WorkbenchError, match=r"there is no .*notebooks.tower.claims\.toml"):
+        wb.open_study("./tower")
+
+
+@pytest.mark.parametrize(
+    ("line", "fix"),
+    [
+        ('title = "Boxes', "close the quotes"),
+        ("title = 'Boxes\nsummary = 'More'", "close the quotes"),
+        (r'title = "The $\gamma$ curve"', "write text that has a backslash in single quotes"),
+    ],
+)
+def test_a_slip_in_the_claims_shows_its_line_and_its_own_fix(line, fix):
+    Path("mine").mkdir()
+    Path("mine/claims.toml").write_text(f"{line}\n")
+    with pytest.raises(wb.WorkbenchError, match=fix) as raised:
+        wb.open_study("mine")
+    assert repr(line.splitlines()[0]) in str(raised.value) and "Windows" not in str(raised.value)
+
+
+def test_an_earlier_releases_tour_is_renewed_unless_it_was_edited(lab, monkeypatch):
+    lab()
+    tour, recipe = Path("notebooks/tour.ipynb"), Path("notebooks/compare-builds.ipynb")
+    current, ran = tour.read_bytes(), json.dumps({"cells": [{"source": ["1 + 1"], "outputs": ["my result"]}]})
+    tour.write_text(ran)
+    recipe.write_text(edited := ran.replace("1 + 1", "1 + 2"))
+    monkeypatch.setattr(furnishing, "_EARLIER_NOTEBOOKS", {furnishing._cells_digest(tour)})
+    assert "notebooks/tour.ipynb is renewed" in lab()[1] and "renewed" not in lab()[1]
+    assert (tour.read_bytes(), recipe.read_text()) == (current, edited)
+    assert [file.read_text() for file in Path("notebooks").glob("earlier-*")] == [ran]
+
+
 def test_a_new_analysis_and_a_fork_reach_the_report_the_diff_and_the_tables(workspace, command):
-    assert "souls-workbench run mine" in command("new", "Mine")[1]
+    assert "souls-workbench run mine\nThat runs it on the demo" in command("new", "Mine")[1]
     assert command("new", "fork", "--from", "mine")[0] == command("new", "format", "--from", "gparam-format")[0] == 0
     for build, boxes in (("old", 2), ("new", 3)):
         write_layout(workspace / "game", rolls=[0] * boxes)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from workbench.base.locations import bundled, refuse_game_folder, workspace
 from workbench.claims.declared import NAME
-from workbench.cli.workspace import copy_analysis
+from workbench.cli.workspace import RUN_COMMAND, copy_analysis
 from workbench.errors import UsageError
 from workbench.study.analyses import CLAIMS, NOTEBOOK, analysis_folders, find_analyses
 
@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     name = options.name.lower()
-    folder = Path(os.path.relpath(workspace() / "analyses"), name)
+    folder = workspace() / "analyses" / name
     if not NAME.fullmatch(name):
         raise UsageError(f"{options.name!r} will not do as a name: use letters, digits and hyphens")
     if os.path.lexists(folder) or name in analysis_folders():
@@ -27,7 +27,11 @@ def run(options: Namespace) -> int:
     refuse_game_folder(folder)
     source = find_analyses([options.source])[0].folder if options.source else bundled("notebooks") / "template"
     copy_analysis(source, folder, _retitle)
-    print(f"Edit {folder / CLAIMS} and {folder / NOTEBOOK}, then: souls-workbench run {name}")
+    command = os.environ.get(RUN_COMMAND)
+    print(f"Made {folder}", f"Edit its {CLAIMS} and {NOTEBOOK}, then:", sep="\n")
+    print(f"  {command or 'souls-workbench run'} {name}")
+    if not command:
+        print("That runs it on the demo. For your own files, add --elden-ring DIR, --sekiro DIR or --data NAME.")
     return 0
 
 

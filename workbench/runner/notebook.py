@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from workbench.base.locations import workspace
 from workbench.claims.judge import Result
 from workbench.claims.marks import Setting
 from workbench.study import datasets
-from workbench.study.analyses import CLAIMS, Analysis, find_analyses, load_analysis
+from workbench.study.analyses import CLAIMS, Analysis, find_analyses, load_analysis, source_digest
 from workbench.study.datasets import Data, DataSet
 from workbench.study.study import Study
 
@@ -52,8 +53,15 @@ def open_study(analysis: str | os.PathLike[str] | None = None, data: str | os.Pa
 
 def _analysis(name: str | os.PathLike[str] | None) -> Analysis:
     if name is not None:
-        return find_analyses([os.fspath(name)])[0]
+        return _editable(find_analyses([os.fspath(name)])[0])
     return load_analysis(Path()) if Path(CLAIMS).exists() else Analysis("exploration", Path(), "", "", ())
+
+
+def _editable(analysis: Analysis) -> Analysis:
+    """The workspace's copy of a packaged analysis, while the two agree, so that an open study sees the first edit."""
+    copy = workspace() / "analyses" / analysis.name
+    is_twin = assignment is None and analysis.packaged and source_digest(copy) == analysis.digest
+    return load_analysis(copy) if is_twin else analysis
 
 
 def _selected(name: str | os.PathLike[str] | None) -> DataSet:

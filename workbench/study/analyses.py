@@ -72,12 +72,14 @@ def analysis_folders() -> dict[str, Path]:
 
 def saved_cells(folder: Path) -> list[str]:
     """The text of the saved notebook's cells; none if it cannot be read, which a run reports in its own words."""
-    return [cell.strip() for cell in _cells(folder)]
+    return [cell.strip() for cell in cell_texts(folder / NOTEBOOK)]
 
 
 def source_digest(folder: Path) -> str:
     """A digest of an analysis's claims, cells and helpers. Running the notebook and saving it does not change it."""
-    return json_digest([_text(folder / CLAIMS), *filter(None, [*_cells(folder), _text(folder / HELPERS)])])
+    return json_digest(
+        [_text(folder / CLAIMS), *filter(None, [*cell_texts(folder / NOTEBOOK), _text(folder / HELPERS)])]
+    )
 
 
 def copied_from(folder: Path) -> str:
@@ -85,9 +87,10 @@ def copied_from(folder: Path) -> str:
     return _text(folder / COPY_MARK).strip()
 
 
-def _cells(folder: Path) -> list[str]:
+def cell_texts(notebook: Path) -> list[str]:
+    """The text of each cell of a notebook; none if it cannot be read."""
     try:
-        return ["".join(cell["source"]) for cell in json.loads((folder / NOTEBOOK).read_bytes())["cells"]]
+        return ["".join(cell["source"]) for cell in json.loads(notebook.read_bytes())["cells"]]
     except (OSError, ValueError, KeyError, TypeError, RecursionError):
         return []
 
@@ -105,10 +108,13 @@ def is_untouched_copy(folder: Path) -> bool:
 def find_analyses(names: Sequence[str] = ()) -> list[Analysis]:
     """Analyses by name or by folder; all of them if none is named."""
     known = analysis_folders()
-    folders = [
-        Path(name)
-        if name.lower() not in known and (Path(name) / CLAIMS).is_file()
-        else known[choose("analysis", name.lower(), known)]
-        for name in names or known
-    ]
+    folders = [_folder(name, known) for name in names or known]
     return list({analysis.name: analysis for analysis in map(load_analysis, folders)}.values())
+
+
+def _folder(name: str, known: dict[str, Path]) -> Path:
+    if name.lower() not in known and (Path(name) / CLAIMS).is_file():
+        return Path(name)
+    if "/" in name or "\\" in name:
+        raise UsageError(f"there is no {Path(name).resolve() / CLAIMS}: give an analysis's folder, or its name")
+    return known[choose("analysis", name.lower(), known)]

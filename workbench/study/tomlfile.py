@@ -40,13 +40,17 @@ def _parse(path: Path, holds_paths: bool) -> dict[str, Any]:
     except RecursionError:
         raise UsageError("nested too deeply") from None
     except tomllib.TOMLDecodeError as error:
-        about_escapes = re.search(r"\\|hex value|Unicode", str(error))
-        hint = f"; {_BACKSLASH_FIX}" if about_escapes else _line_of(error, text)
-        raise UsageError(f"not valid TOML: {error}{hint}") from None
+        raise UsageError(f"not valid TOML: {error}{_line_of(error, text)}{_fix(str(error), holds_paths)}") from None
     except UsageError:
         raise
     except (ValueError, ArithmeticError):
         raise UsageError("it holds a number that is too long or too large") from None
+
+
+def _fix(message: str, holds_paths: bool) -> str:
+    if re.search(r"Unescaped|hex value|Unicode", message):
+        return f"; {_BACKSLASH_FIX if holds_paths else 'write text that has a backslash in single quotes'}"
+    return "; close the quotes on the same line" if re.search(r"character '\\n'|Unterminated", message) else ""
 
 
 def _line_of(error: Exception, text: str) -> str:
