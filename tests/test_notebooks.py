@@ -88,6 +88,11 @@ def test_the_tour_on_real_files_skips_only_programs_and_frames(real, execute):
     assert re.findall(r"Skipped: .*(--[a-z-]+)", printed) == ["--elden-ring", "--frames"]
 
 
+def test_with_elden_ring_alone_the_tour_still_finds_fields(corpus, execute):
+    shown, _ = execute("tour.ipynb", select_data(given=Given({"elden-ring": str(corpus / "elden-ring")})))
+    assert shown[1].files.sum() > 0
+
+
 def test_the_template_holds_on_real_files(real, execute):
     assert "holds: template.boxes-have-volume" in execute("template/analysis.ipynb", real)[1]
 

@@ -154,5 +154,5 @@ def test_on_real_files_the_tour_runs_and_the_terminal_starts_an_analysis(
 
         with DIRECT.open(f"{address}/api/terminals?token={token}", b"{}", timeout=PATIENCE) as reply:
             terminal = json.load(reply)["name"]
-        shown = page.evaluate(TERMINAL, [terminal, "souls-workbench new mine", "--sekiro|not found", PATIENCE])
+        shown = page.evaluate(TERMINAL, [terminal, "souls-workbench new mine", "--sekiro", PATIENCE])
         assert "souls-workbench run --elden-ring" in shown and Path("analyses/mine/claims.toml").exists()

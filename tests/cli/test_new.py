@@ -82,6 +82,13 @@ def test_an_open_study_sees_a_claim_that_is_added_to_the_workspace(command, ente
     assert study.analysis.claims[-1].name == wb.open_study(name).analysis.claims[-1].name == "added"
 
 
+def test_an_open_study_sees_a_claims_file_that_is_written_beside_its_notebook(enter_lab):
+    enter_lab()
+    study = wb.open_study()
+    shutil.copy("tour/claims.toml", ".")
+    assert [claim.name for claim in study.analysis.claims] == ["boxes-have-groups"]
+
+
 def test_the_tours_claim_comes_with_it_and_a_wrong_folder_is_named(enter_lab):
     enter_lab()
     assert [claim.id for claim in wb.open_study("./tour").analysis.claims] == ["tour.boxes-have-groups"]

@@ -53,8 +53,9 @@ def load_analysis(folder: Path) -> Analysis:
 
 
 def reloaded(analysis: Analysis) -> Analysis:
-    """The analysis as it is saved now."""
-    is_current = not analysis.digest or analysis.digest == source_digest(analysis.folder)
+    """The analysis as it is saved now. One with no digest was opened where there was no `claims.toml` yet."""
+    is_unwritten = not analysis.digest and not (analysis.folder / CLAIMS).exists()
+    is_current = is_unwritten or analysis.digest == source_digest(analysis.folder)
     return analysis if is_current else load_analysis(analysis.folder)
 
 
