@@ -102,6 +102,7 @@ def commonest(values: pd.Series) -> Any:
 
 @remembered
 def _ratios(frame: Frame, game: Game) -> pd.DataFrame:
+    """The ratio of each blending draw and dispatch of one frame."""
     found = {"draw": frame.constant("g_envMapInterpRatio", roles.BLENDING_REGION)}
     with suppress(MissingInput):
         found["dispatch"] = frame.constant("lerpRate", roles.CUBE_BLEND)
@@ -124,6 +125,7 @@ def _ratios(frame: Frame, game: Game) -> pd.DataFrame:
 
 
 def _only(candidates: Any) -> Any:
+    """The one candidate of a set, or None."""
     return (
         next(iter(candidates))
         if isinstance(candidates, frozenset) and len(candidates) == 1
