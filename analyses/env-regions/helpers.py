@@ -103,6 +103,7 @@ def with_points(draws: pd.DataFrame, game: Game) -> pd.DataFrame:
 
 
 def _numbers(values: np.ndarray) -> tuple[float, ...]:
+    """A constant as plain numbers, which can be compared whole."""
     return tuple(values.ravel().tolist())
 
 
@@ -170,6 +171,7 @@ def are_averages(held: pd.DataFrame, game: Game) -> list[bool]:
 
 
 def _is_average(value: np.ndarray, volumes: Any) -> bool:
+    """Whether each number that is not 0 is a mean of one of the volumes, or its luminance."""
     colours = np.array([volumes[letter].values.mean(axis=(0, 1, 2)) for letter in "XYZW"])
     averages = np.append(colours, colours @ LUMINANCE_WEIGHTS.T)
     return all(np.isclose(averages, number, rtol=1e-4, atol=0).any() for number in value if number)
