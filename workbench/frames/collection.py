@@ -164,6 +164,8 @@ class Frames(Sequence[Frame]):
     def __getitem__(self, key: Any) -> Any:
         frames = self._frames()
         if not isinstance(key, str):
+            if not frames:
+                raise MissingInput(f"no frame was given: {EXPORT}", "frames")
             return frames[key]
         if found := [frame for frame in frames if frame.name == key]:
             return found[0]

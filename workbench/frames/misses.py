@@ -49,4 +49,4 @@ def _likeness(stem: str, name: str) -> float:
     texts = difflib.SequenceMatcher(None, stem, name)
     if not (len(shorter) > 3 and shorter in longer) and (texts.quick_ratio() < NEAR or texts.ratio() < NEAR):
         return 0
-    return len(commonprefix([stem, name])) + texts.ratio()
+    return len(commonprefix([stem, name])) + texts.ratio()  # noqa: RUF071 (these are names, not paths)

@@ -153,6 +153,10 @@ class Study:
 
     def _named(self, name: str) -> list[Declared]:
         analysis = self.analysis
+        if not analysis.claims:
+            raise UsageError(
+                f"no {CLAIMS} beside this notebook declares a claim: start with `souls-workbench new NAME`"
+            )
         choose(f"claim in {analysis.name}/{CLAIMS}", name, dict.fromkeys(claim.name for claim in analysis.claims))
         return [claim for claim in analysis.claims if claim.name == name]
 
