@@ -109,6 +109,7 @@ def in_view(sky: xr.DataArray, directions: np.ndarray) -> pd.Series:
 
 
 def _cube(game: Game, tile: str, state: int, tier: str, group: int) -> np.ndarray:
+    """A cube's luminance, reduced to `CUBE_SIDE` texels a side, as one row."""
     faces = luminance(game.cube(tile, state, tier, group).mip0.values[..., :3])
     if len(faces[0]) % CUBE_SIDE:
         raise wb.MissingInput(f"{tile}'s cubes are too small to show the sun", "packages")
