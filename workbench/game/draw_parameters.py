@@ -236,24 +236,28 @@ def _value_columns(types: np.ndarray, files: list[gparam.Gparam]) -> dict[str, n
         if code == gparam.STRING:
             values[rows] = objects(text for file in files for text in file.strings)
             continue
-        stored = value_bytes.take(rows)
-        numbers = gparam.components(code, stored).T
-        numbers = numbers != 0 if code == gparam.BOOLEAN else numbers
+        # Most values recur, so rows with the same bytes share one object.
+        examples, kinds = _distinct(gparam.components(code, value_bytes.take(rows)))
+        numbers = examples.T != 0 if code == gparam.BOOLEAN else examples.T
         with np.errstate(invalid="ignore"):  # a signalling NaN
-            lanes[: len(numbers), rows] = numbers
-            values[rows] = numbers[0] if len(numbers) == 1 else _tuples(numbers, stored)
+            for lane, column in zip(lanes, numbers, strict=False):
+                lane[rows] = column[kinds]
+            listed = numbers.tolist()
+        values[rows] = objects(listed[0] if len(listed) == 1 else zip(*listed, strict=True))[kinds]
     return {"value": values} | dict(zip("xyzw", lanes, strict=True))
 
 
-def _tuples(numbers: np.ndarray, stored: np.ndarray) -> np.ndarray:
-    """Most vectors recur, so rows with the same bytes share one tuple."""
+def _distinct(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that differ in any bit, and which of them each row is."""
     import pandas as pd
 
-    low, high = (pd.factorize(half)[0] for half in stored.view(np.uint64).reshape(-1, 2).T)
-    codes, distinct = pd.factorize(low * len(stored) + high)
-    examples = np.empty(len(distinct), np.int64)
-    examples[codes] = np.arange(len(codes))
-    return objects(zip(*numbers[:, examples].tolist(), strict=True))[codes]
+    first, *others = numbers.view(f"u{numbers.itemsize}").T
+    kinds, found = pd.factorize(first)
+    for bits in others:  # a component of a vector has at most 32
+        kinds, found = pd.factorize(kinds << 32 | bits)
+    examples = np.empty(len(found), np.int64)
+    examples[kinds] = np.arange(len(kinds))
+    return numbers[examples], kinds
 
 
 def _extra_columns(files: list[gparam.Extras], group_counts: list[int]) -> dict[str, np.ndarray]:
