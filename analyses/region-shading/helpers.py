@@ -240,6 +240,7 @@ def blend(frame: Frame, event: int, layers: Iterable[Any], start: np.ndarray) ->
 
 @remembered
 def _blend_state(frame: Frame, event: int) -> Literal["over", "add"] | None:
+    """How a region draw blends, if it is in one of the two known ways."""
     state = frame.find(REGION).loc[event]
     factors = state.blend_source, state.blend_destination, state.blend_op
     return None if state.blend is False else BLENDS.get(factors)
@@ -320,6 +321,7 @@ def _search_near(start: Offset, lengths: list[float], error: Callable[[Offset], 
 
 
 def _steps(predicted: np.ndarray, found: np.ndarray) -> np.ndarray:
+    """For each pixel, the storage steps by which its worst channel is off."""
     return steps_apart(predicted[..., :3], found[..., :3], "r11g11b10").max(axis=-1)
 
 
@@ -351,6 +353,7 @@ def compare(published: ArrayLike, rivals: Mapping[str, ArrayLike]) -> dict[str, 
 
 
 def _explains(right: np.ndarray) -> bool:
+    """Whether there are enough pixels, and nearly all are right."""
     return bool(len(right) >= TELLING and right.mean() >= EXPLAINED)
 
 
@@ -417,6 +420,7 @@ def diffuse_sum(frame: Frame) -> tuple[Surface, np.ndarray, np.ndarray]:
 
 
 def _diffuse_targets(frame: Frame) -> pd.DataFrame:
+    """The region draws' bindings of the diffuse target."""
     targets = frame.bound(REGION, "target")
     return targets[targets.register == DIFFUSE]
 
@@ -685,6 +689,7 @@ def terms(game: Game, name: str) -> list[tuple[str, ...]]:
 
 
 def _terms(bench: Bench) -> list[tuple[str, ...]]:
+    """The textures that a program adds, alone or as products of two."""
     registers = colour_textures(bench.program.output("SV_Target0.rgb"))
     colours = {register: seeded(register, 3) for register in registers}
 
