@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 FIRST, HALVING, CLIMB = roles.GLOW_START, roles.GLOW_HALVING, roles.GLOW_CLIMB
 TAPS = 13
+TAP_ROWS = "A tap is a row of g_avSampleOffsets: x and y are its offset, and z its weight."
 POST_EFFECTS = "/shader/gxposteffect.shaderbnd.dcx"
 METERING = ("DownSample2x2PS", "ColorToLuminancePS", "ScaleLuminancePS", "BrightPassTemporalPS")
 FRACTION_BITS = 8  # the fewest that Direct3D lets a sampler keep of a position between two texels
@@ -81,6 +82,7 @@ def taps(frame: Frame, event: int) -> np.ndarray:
     The page does not say where the weights lie. The z lane is taken for them only if it sums to
     1 or falls with the distance. Otherwise this raises MissingInput.
     """
+    assume(TAP_ROWS)
     rows = frame.value(event, roles.GLOW_TAPS)
     if rows.ndim == 2 and rows.shape[0] >= TAPS and rows.shape[1] >= 3:
         x, y, z = rows[:TAPS, :3].T
@@ -328,7 +330,7 @@ def summed_places(
     program: Program, taps: np.ndarray, scale: np.ndarray, texel: np.ndarray
 ) -> np.ndarray:
     """What a halving writes, from a level of texels of that size that hold their own u and v."""
-    assume("A tap is a row of g_avSampleOffsets: x and y are its offset, and z its weight.")
+    assume(TAP_ROWS)
     assume("A constant named for a size's reciprocal is that of the level read.")
     clamps = program.accesses.sampler_name.str.contains("(?i)clamp").all()
 
@@ -366,6 +368,7 @@ def tone_map_sums(
 
 
 def _by_register(textures: pd.DataFrame, by_name: Mapping[str, Any]) -> dict[str, Any]:
+    """Values that are given by a texture's name, by its register."""
     return {row.register: by_name[row.name] for row in textures.itertuples()}
 
 
