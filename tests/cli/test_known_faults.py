@@ -1,7 +1,6 @@
 """Faults that users have reported against other tools, where no other test covers them."""
 
 import json
-import sys
 import warnings
 from pathlib import Path
 
@@ -62,7 +61,7 @@ def test_a_plot_takes_japanese_names_with_or_without_their_font():
         assert picture("Env_Box 葦名城") != picture("Env_Box")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no IPC transport")
+@pytest.mark.not_on_windows(reason="Windows has no IPC transport")
 def test_a_kernel_needs_no_port():
     started = kernel.Kernel()
     try:

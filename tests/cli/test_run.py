@@ -1,12 +1,12 @@
 import errno
 import json
 import os
-import signal
 import subprocess
 import sys
 import time
 from pathlib import Path
 
+import ctrl_c
 import psutil
 import pytest
 from workspaces import UPRIGHT, stored_claims, write_analysis, write_layout
@@ -171,7 +171,6 @@ def test_two_runs_at_once_both_survive_on_a_legacy_console(workspace, layout):
     assert sorted(kept) == ["holds", "refuted"]
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="a test cannot send Ctrl-C to one process there")
 def test_an_interrupted_run_leaves_no_kernel(workspace, layout):
     waiting = """
     import os, pathlib, time
@@ -180,11 +179,11 @@ def test_an_interrupted_run_leaves_no_kernel(workspace, layout):
     time.sleep(600)
     """
     mark = write_analysis(workspace, "mine", {"upright": ""}, waiting) / "pid"
-    run = started(*RUN, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler))
+    run = started(*RUN, **ctrl_c.LISTENING)
     deadline = time.monotonic() + 120
     while not mark.exists() and run.poll() is None and time.monotonic() < deadline:
         time.sleep(0.1)
-    run.send_signal(signal.SIGINT)
+    ctrl_c.press(run)
     run.communicate(timeout=60)
     assert run.returncode == 130
     assert not psutil.pid_exists(int(mark.read_text()))
