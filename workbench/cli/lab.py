@@ -51,6 +51,9 @@ def run(options: Namespace) -> int:
     dataset = chosen_data(options)
     refuse_game_folder(workspace, dataset.game_folders)
     print(f"Workspace: {workspace}", f"Data: {dataset.name}", *furnish(workspace), sep="\n", flush=True)
+    for game in datasets.Data(dataset).games.values():  # this opens the archives, so no kernel has to decrypt an index
+        for notice in game.notices():
+            print(notice, flush=True)
 
     # A terminal in JupyterLab may be in any folder of the workspace.
     given = [(name, value if name == "data" else _absolute(value)) for name, value in dataset.options]

@@ -129,7 +129,7 @@ class Catalogue:
             return Census(names, "archive index", "")
         if archive.tries_all(pattern):
             return Census(names, "archive index", "found by trying every name that the game can ask for", True)
-        return Census(names, "", f"no path list names {archive.unnamed:,} entries of {archive.label}")
+        return Census(names, "", f"some entries of {archive.label} have no known name")
 
     def _unindexed(self, pattern: str, needed: list[str], opened: list[str]) -> Census:
         """The part of a pattern for which there are only loose files, the manifest's word and path lists."""

@@ -23,7 +23,7 @@ _SHARED = (
     "/mtd/allmaterialbnd.mtdbnd.dcx",
     *(f"/{folder}/{name}.shaderbnd.dcx" for folder in ("shader", "shader_d3d12") for name in _BUNDLES.split()),
 )
-_LAYERS = ("", "_weatheroutdoor", "_weatherbase", "_commonevent", "_capturemap")
+_LAYERS = ("", "_weatheroutdoor", "_weatherbase", "_commonevent", "_commoneventmapunique", "_capturemap")
 _UNNUMBERED = ("cutsceneweatheroverridedefault", "mapoverride_forremo", "mdlvw_default", "mdlvw_entity_thumbnail")
 _VIEWER_LIGHTS = ("indoor", "night", "street", "testnaturallight", "m<aa>_00_<bb>am")
 _PARTS = ("", "_dlc<nn>")
@@ -50,6 +50,7 @@ FORMS = {
                 *(f"m{map}_envmap_0<s>_{tier}_0<0|1|2>.tpfbnd.dcx" for tier in _TIERS),
             )
         ),
+        *(f"/map/{area}/{area}_00_00_99/{area}_00_00_99_<nnnnnn>.mapbnd.dcx" for area in ("m60", "m61")),  # the skies
         "/asset/aeg/aeg<nnn>/aeg<nnn>_<mmm>.geombnd.dcx",
         *(
             f"{stem}{patch}.dcx"
@@ -90,6 +91,7 @@ CLOSED = {
         "/param/drawparam/m??_??_????.gparam.dcx",
         "/param/drawparam/*_weatheroutdoor.gparam.dcx",
         "/asset/aeg/*.geombnd.dcx",
+        *(f"/map/{area}/{area}_00_00_99/{area}_00_00_99_??????.mapbnd.dcx" for area in ("m60", "m61")),
     ),
     "sekiro": (),
 }
