@@ -4,6 +4,8 @@ python start.py run      any `souls-workbench` command, with its options
 python start.py test     the tests; further arguments go to pytest
 """
 
+import io
+import os
 import subprocess
 import sys
 import venv
@@ -24,12 +26,22 @@ def set_up(extras: str) -> None:
     install = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".{extras}"]
     if subprocess.call(install, cwd=ROOT):
         sys.exit("The installation failed; pip's message is above.")
+    point_at_checkout()
     stamp.write_bytes(wanted)
+
+
+def point_at_checkout() -> None:
+    """Python 3.11 reads a `.pth` file in Windows' legacy code page, which garbles a path with Japanese in it."""
+    for library in (ENVIRONMENT / "Lib", *ENVIRONMENT.glob("lib/python*")):
+        for pointer in library.glob("site-packages/*souls_workbench*.pth"):
+            pointer.write_bytes(os.path.relpath(ROOT, pointer.parent).encode())
 
 
 def main(arguments: list[str]) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("souls-workbench needs Python 3.11 or later.")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a legacy code page cannot hold every folder's name
     if arguments[:1] == ["test"]:
         set_up("[test]")
         return subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]], cwd=ROOT)
@@ -43,4 +55,7 @@ def main(arguments: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    try:
+        sys.exit(main(sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)
