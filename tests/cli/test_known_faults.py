@@ -24,7 +24,7 @@ def test_a_new_build_with_an_unreadable_regulation_is_labelled_and_costs_only_it
     write_analysis(workspace, "mine", claims, weather, UPRIGHT, noted, parameters='place: str = ""')
     write_layout(workspace / "game")
     write_files(workspace / "game", {"regulation.bin": wrap(b"x", 1, "NEW!"), "eldenring.exe": executable(9, 9, 9)})
-    place = 'C:\\new\\Users\\{映り} "a"'
+    place = 'not absolute\\new\\Users\\{映り} "a"'
     assert command("run", "mine", "--elden-ring", "game", "--out", "out", "-p", f"place={place}")[0] == 1
     weather, upright, noted = stored_claims(Path("out")).values()
     assert (weather["verdict"], upright["verdict"], noted["notes"]) == ("error", "holds", [place])

@@ -63,11 +63,9 @@ def test_an_altered_blob_is_refused(folder):
         ask_everything(folder)
 
 
+@pytest.mark.not_on_windows(reason="a symbolic link takes a privilege there")
 def test_a_link_out_of_the_folder_is_refused(folder):
-    try:
-        (folder / "blobs").symlink_to((folder / "blobs").rename(folder.parent / "elsewhere"))
-    except OSError:
-        pytest.skip("this system makes no symbolic links")
+    (folder / "blobs").symlink_to((folder / "blobs").rename(folder.parent / "elsewhere"))
     with pytest.raises(FormatError, match="inside the frame's folder"):
         ask_everything(folder)
 

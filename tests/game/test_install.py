@@ -27,13 +27,6 @@ def opened(folder, tmp_path):
     return open_it
 
 
-def link(path, target):
-    try:
-        path.symlink_to(target, target_is_directory=True)
-    except OSError:
-        pytest.skip("this system makes no links")
-
-
 def test_the_steam_folder_and_any_spelling_of_a_path(folder):
     game = wb.open_game(folder.parent, "elden-ring")
     assert game.read("Map\\MapStudio\\m10_00_00_00.msb.dcx") == b"base"
@@ -41,6 +34,7 @@ def test_the_steam_folder_and_any_spelling_of_a_path(folder):
     assert game.present("/map/mapstudio/m1[01]*") == []
 
 
+@pytest.mark.not_on_windows(reason="its file systems ignore letter case")
 def test_twins_in_letter_case_are_refused(folder, opened):
     write_files(folder, {BASE: b"twin"})
     if (folder / BASE.upper()[1:]).read_bytes() == b"twin":
@@ -49,10 +43,11 @@ def test_twins_in_letter_case_are_refused(folder, opened):
         opened().read(BASE)
 
 
+@pytest.mark.not_on_windows(reason="a symbolic link takes a privilege there")
 def test_link_loops_end(folder, opened):
-    link(folder / "map" / "up", folder.parent)
-    link(folder / "map" / "self", folder / "map")
-    link(folder / "map" / "knot", folder / "map" / "knot")
+    (folder / "map" / "up").symlink_to(folder.parent)
+    (folder / "map" / "self").symlink_to(folder / "map")
+    (folder / "map" / "knot").symlink_to(folder / "map" / "knot")
     assert opened().paths("*.dcx") == [BASE, OTHER]
 
 
@@ -136,8 +131,9 @@ def test_a_repaired_member_is_noticed(folder, opened):
     assert not opened().still_true(refusal)
 
 
+@pytest.mark.not_on_windows(reason="a symbolic link takes a privilege there")
 def test_a_file_that_becomes_readable_is_noticed(folder, opened, tmp_path):
-    link(folder / OF_EXPANSION[1:], tmp_path / "later")
+    (folder / OF_EXPANSION[1:]).symlink_to(tmp_path / "later")
     assert_goes_stale(opened, lambda game: game.read(OF_EXPANSION), lambda: write_files(tmp_path, {"later": b""}))
 
 
