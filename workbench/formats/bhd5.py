@@ -86,9 +86,11 @@ class PublicKey:
 
     def unwrap(self, data: bytes, progress: Callable[[Sequence[int]], Iterable[int]] = iter) -> bytes:
         """The index. `progress` is given the blocks' offsets, and yields them."""
-        size, blocks = self.block_bytes, []
+        from gmpy2 import mpz  # nine times as quick as Python's own numbers
+
+        size, modulus, blocks = self.block_bytes, mpz(self.modulus), []
         for start in progress(range(0, len(data), size)):
-            block = pow(int.from_bytes(data[start : start + size]), self.exponent, self.modulus).to_bytes(size)
+            block = int(pow(mpz(int.from_bytes(data[start : start + size])), self.exponent, modulus)).to_bytes(size)
             if block[0] or start + size > len(data):
                 raise FormatError(f"the encrypted block at offset {start:#x} is damaged")
             blocks.append(block[1:])
