@@ -21,7 +21,7 @@ with study.claim("weather") as claim:
 with study.claim("both") as claim:
     claim.game.param("WeatherParam")
 with study.claim("odd") as claim:
-    claim.game.read("/other/file.bin")
+    raise wb.MissingInput("a notebook can name any kind", "unheard-of")
 """
 
 

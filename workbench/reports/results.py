@@ -7,6 +7,7 @@ from typing import Any
 from workbench.base.games import GAMES
 from workbench.claims.judge import VERDICTS, Result
 from workbench.claims.marks import is_marked
+from workbench.claims.needs import NEEDS
 from workbench.claims.plain import counted, first_few, sentences
 from workbench.reports import advice
 
@@ -118,7 +119,7 @@ def _lacking(claim: Result) -> list[str]:
         return ["names"]
     if claim["verdict"] != "not-run" or claim["origin"] == "synthetic" or "instructions" in claim["missing"]:
         return []
-    return claim["missing"] or [""]
+    return [need for need in claim["missing"] if need in NEEDS] or [""]
 
 
 def warnings_of(run: Run) -> list[str]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import warnings
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -109,7 +110,7 @@ class Data:
 
     def remedies(self) -> dict[str, dict[str, dict[str, str]]]:
         """By game and kind of input, what would bring more of it. The kind "" is any other file."""
-        with evidence.recording(pass_on=False):
+        with evidence.recording(pass_on=False), warnings.catch_warnings(action="ignore"):
             return {game: {need: asdict(self._remedy(game, need)) for need in ("", *NEEDS)} for game in GAMES}
 
     def _remedy(self, game: str, need: str) -> Remedy:
