@@ -156,3 +156,11 @@ def test_choosing_parts_equals_filtering_them_all(elden_ring):
         assert 0 < keep.sum() < len(parts)
         pd.testing.assert_frame_equal(elden_ring.parts("m1*", **options), parts[keep].reset_index(drop=True))
     assert elden_ring.parts("m10_00_00_00", model="none").empty
+
+
+def test_a_forgotten_table_is_let_go_and_is_read_again(tmp_path):
+    game = opened(tmp_path, Layout("sekiro").add_part("m000000_0000"))
+    game.parts()
+    evidence.forget_tables(game)
+    opened(tmp_path, Layout("sekiro").add_part("m000000_0001"))
+    assert game.parts().name.tolist() == ["m000000_0001"]

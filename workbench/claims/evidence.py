@@ -100,6 +100,13 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
     return recall
 
 
+def forget_tables(owner: object) -> None:
+    """Let go of the tables that an object's `remembered` methods hold. What they were made from stays."""
+    memory = vars(owner).get("_remembered", {})
+    for key in [key for key, (value, *_) in memory.items() if hasattr(value, "columns")]:
+        del memory[key]
+
+
 def _variables_of(function: Any) -> dict[str, Any]:
     """The notebook's variables that one of its functions can reach. They are inputs, as its arguments are."""
     function = inspect.unwrap(function)

@@ -34,7 +34,10 @@ def begin() -> None:
     gc.set_threshold(20_000)
     os.chdir(job["folder"])
     evidence.start_afresh()
-    notebook.assignment = notebook.Assignment(load_analysis(Path()), _data(job["data"]), job["parameters"], _hand_in)
+    data = _data(job["data"])
+    for game in data.games.values():
+        evidence.forget_tables(game)  # or every notebook's would add up
+    notebook.assignment = notebook.Assignment(load_analysis(Path()), data, job["parameters"], _hand_in)
     # As in JupyterLab, a notebook can import the modules beside it.
     sys.path[:] = [job["folder"], *_PATH]
     sys.dont_write_bytecode = True  # a compiled copy can outlive an edit made within the same second
