@@ -5,8 +5,8 @@ from workspaces import stored_claims
 PAGE = Path(__file__).parents[2] / "docs" / "findings.md"
 
 
-def test_a_whole_run_on_real_files_gives_the_findings_page(corpus, workspace, command):
-    games = ["--elden-ring", corpus / "elden-ring", "--sekiro", corpus / "sekiro"]
+def test_a_whole_run_on_real_files_gives_the_findings_page(corpus, with_far_tiles, workspace, command):
+    games = ["--elden-ring", with_far_tiles, "--sekiro", corpus / "sekiro"]
     assert command("run", *games, "--keys", corpus / "path-lists", "--out", "out")[0] == 0
     assert command("tables", "out", "--page", PAGE, "--check")[0] == 0
 

@@ -11,7 +11,18 @@ OPEN, CLOSE = "<!-- souls-workbench: names -->", "<!-- /souls-workbench -->"
 REGION = [OPEN, "| stale |", CLOSE]
 # Every piece of prose is the user's.
 PIECES = [
-    *(["prose"], [""], ["# prose"], ["- prose"], ["> prose"], ["```"], ["~~~"], ["<div>"], ["<!--"], ["-->"]),
+    *(
+        ["prose", "more"],
+        [""],
+        ["# prose"],
+        ["- prose"],
+        ["> prose"],
+        ["```"],
+        ["~~~"],
+        ["<div>"],
+        ["<!--"],
+        ["-->", "prose"],
+    ),
     *(REGION, REGION, ["- prose", *(f"  {line}" for line in REGION)]),
     *([OPEN], [CLOSE], [f"{CLOSE} prose"], [f"- {OPEN}", f"  {CLOSE}"], [f"prose `{CLOSE}`"], ["", f"    {CLOSE}"]),
     *(["```", CLOSE, "```"], ["```", *REGION, "```"], [f"> {OPEN}", f"> {CLOSE}"], ["<pre>", CLOSE, "</pre>"]),
@@ -51,10 +62,16 @@ def test_no_byte_outside_a_region_ever_changes(tmp_path):
         "<!— /souls-workbench —>\n\nprose\n\n<!— souls-workbench: names —>",
         "| stale |\n\nprose\n\n| stale |",
         "| stale |\n\n| the user's own table |",
-        "prose",
+        "prose\nmore",
     ],
 )
 def test_a_region_with_more_than_its_table_is_refused(tmp_path, inside):
     write_run(tmp_path, claim(tables=[table("names", ["name"], ["a"])]))
     with pytest.raises(UsageError, match="the region of line 1 would delete this"):
         refreshed(f"{OPEN}\n{inside}\n{CLOSE}\n", read_run(tmp_path))
+
+
+def test_a_placeholder_of_one_line_is_replaced(tmp_path):
+    write_run(tmp_path, claim(tables=[table("names", ["name"], ["a"])]))
+    pages = {refreshed(f"{OPEN}\n{inside}{CLOSE}\n", read_run(tmp_path)) for inside in ("", "\nto do\n")}
+    assert len(pages) == 1

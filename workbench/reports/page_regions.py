@@ -81,6 +81,8 @@ def _regions(lines: list[str]) -> Iterator[Region]:
 
 def _refuse_prose(lines: list[str], region: Region) -> None:
     """Whatever this command would not have written is the user's, as when the markers of two regions are spoilt."""
+    if sum(bool(line.strip()) for line in lines[region.opening + 1 : region.closing]) == 1:
+        return  # a placeholder, such as "table goes here"
     has_table = has_ended = False
     for at in sorted(set(range(region.opening + 1, region.closing)) - region.in_layouts):
         text = lines[at].strip()
