@@ -85,7 +85,8 @@ def landmark_offsets(game: Game) -> pd.DataFrame:
         shared = sky.index.intersection(dungeon.index)
         counts = (sky.loc[shared] - dungeon.loc[shared]).round().value_counts()
         rows[name] = (*counts.index[0], counts.iloc[0]) if len(counts) else (*[np.nan] * 3, 0)
-    return pd.DataFrame.from_dict(rows, "index", columns=[*"xyz", "landmarks"]).rename_axis("map")
+    offsets = pd.DataFrame.from_dict(rows, "index", columns=[*"xyz", "landmarks"])
+    return offsets.astype(dict.fromkeys("xyz", float) | {"landmarks": int}).rename_axis("map")
 
 
 # Packages

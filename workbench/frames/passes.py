@@ -99,7 +99,7 @@ def _is_whole(frame: Frame) -> bool:
         return False
     for landmark in (roles.LIGHT_COMPOSITE, roles.TONE_MAP):
         if not running(frame, landmark):
-            raise frame.absent(landmark, "capture a whole scene, and give the game's folder to name its programs")
+            raise frame.absent(landmark, "capture a whole scene, whose programs the game's shader bundles can name")
     composites = running(frame, roles.LIGHT_COMPOSITE)
     surfaces = pass_events(frame).query("opaque").index
     second_scene = ((surfaces > composites[0]) & (surfaces < composites[-1])).any()  # such as a menu's preview

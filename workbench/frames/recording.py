@@ -113,7 +113,7 @@ class Recording:
         if not found and self.manifest.filtered:
             raise self.absent(program, "it did not record all events, so export the capture without filters")
         if not found and not exhaustive:
-            remedy = "it has unnamed programs, so give the game's folder, whose shader bundles name them"
+            remedy = "it has unnamed programs, which only the shader bundles of its own build can name"
             raise self.absent(program, remedy, "shaders")
         if not found:
             evidence.record_all(coverage)
