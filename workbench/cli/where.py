@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import re
 from argparse import ArgumentParser, Namespace
 from typing import TYPE_CHECKING
 
+from workbench.base.bulk import collector_paused
 from workbench.base.games import GAMES
 from workbench.cli.options import add_data_options, chosen_data
 from workbench.errors import UsageError
@@ -30,11 +33,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_data_options(parser)
 
 
+@collector_paused()  # the command ends before cycles matter, and searching pandas for them is a tenth of its time
 def run(options: Namespace) -> int:
     from workbench.joins.where import answer
     from workbench.reports.where import text
     from workbench.study.datasets import Data
 
+    atexit.register(gc.freeze)  # Python would search them once more as it exits
     data = Data(chosen_data(options))
     game = data.games[options.game] if options.game else _game_with(data, options.map)
     known = {"collision": options.collision, "slot": options.slot, "sub_id": options.sub_id}
