@@ -164,6 +164,10 @@ def test_a_constant_can_come_as_a_loops_variable_or_an_argument(run, header):
     assert run({"upright": ""}, check, "check(0)" * ("def" in header))["upright"]["verdict"] == "holds"
 
 
+def test_a_check_may_annotate_its_variables(run):
+    assert run({"upright": ""}, "LIMIT: int = 2", UPRIGHT + "    n: int = LIMIT\n")["upright"]["verdict"] == "holds"
+
+
 def test_variables_come_back_after_a_check_and_its_own_stay(run, capsys):
     run({"upright": ""}, LOAD, UPRIGHT, "print(len(every), len(boxes))")
     assert capsys.readouterr().out == "4 2\n"

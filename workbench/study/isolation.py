@@ -23,7 +23,9 @@ from workbench.claims import evidence
 from workbench.errors import Undecidable
 from workbench.study.definitions import Definitions
 
-_OF_THE_INTERPRETER = re.compile(r"__(builtins?|cached|doc|file|loader|name|package|spec)__|get_ipython|_[iod]h")
+_OF_THE_INTERPRETER = re.compile(
+    r"__(\w*annotations|builtins?|cached|doc|file|loader|name|package|spec)__|get_ipython|_[iod]h"
+)
 _OF_EVERY_CLASS = re.compile(r"__\w+__|_abc_impl|_fields|_field_defaults")
 _definitions = Definitions()
 
@@ -163,6 +165,8 @@ def _carried(definition: FunctionType | type) -> Iterator[Any]:
             yield from (given for given in (field.default, field.default_factory) if given is not dataclasses.MISSING)
         for name, member in vars(definition).items():
             method = inspect.unwrap(getattr(member, "fget", None) or getattr(member, "__func__", member))
+            if name.startswith("__annotat"):  # Python 3.14 keeps a class's annotations as a function and a cache
+                continue
             if isinstance(method, FunctionType):  # those that `dataclass` or `namedtuple` wrote hold only the fields
                 is_written = method.__code__.co_filename != "<string>" and method.__module__ == definition.__module__
                 yield from [method] * is_written
