@@ -38,6 +38,10 @@ class Evidence:
             return "synthetic"
         return "modded" if "modded" in origins else "real"
 
+    @property
+    def mod_layers(self) -> list[str]:
+        return sorted({read.layer for read in self.reads if read.origin == "modded"})
+
     def needs(self, game: str) -> set[str]:
         """The kinds of a game's input that were used."""
         used: list[Read | Lookup] = [*self.reads, *self.lookups]

@@ -61,7 +61,7 @@ def judge(claim: Declared, found: Findings, evidence: Evidence, setting: Setting
         "missing": sorted(filter(None, found.missing)) if verdict == "not-run" else [],
         "coverage": evidence.coverage(),
         "unreadable": [refusal.reason for refusal in evidence.refusals],
-        "layers": sorted({read.layer for read in evidence.reads if read.origin == "modded"}),
+        "layers": evidence.mod_layers,
         "inputs": evidence.inputs(),
     }
 

@@ -23,7 +23,6 @@ class Setting:
 
 
 def marks_of(claim: Declared, evidence: Evidence, setting: Setting, *, page_only: bool) -> list[Mark]:
-    layers = sorted({read.layer for read in evidence.reads if read.origin == "modded"})
     sets = evidence.data_sets
     others = sets - {setting.data} if setting.data or len(sets) > 1 else set()
     named = " and ".join(sorted(f"the data set {name}" if name else "a folder that it opens" for name in others))
@@ -31,7 +30,7 @@ def marks_of(claim: Declared, evidence: Evidence, setting: Setting, *, page_only
     texts = {
         "page-only": page_only and "the page against itself: no file or frame was read",
         "ours": not claim.page and OURS,
-        "mod": evidence.origin == "modded" and ", ".join(["modded files", *layers]),
+        "mod": evidence.origin == "modded" and ", ".join(["modded files", *evidence.mod_layers]),
         "changed": evidence.changed and f"differs from its manifest: {first_few(evidence.changed)}",
         "data": named and f"read from {named}",
         "role": roles and f"with roles overridden: {first_few(roles)}",
