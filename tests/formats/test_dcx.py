@@ -1,6 +1,8 @@
+import random
 import struct
 import tracemalloc
 import zlib
+from unittest import mock
 
 import pytest
 import zstandard
@@ -22,6 +24,16 @@ CODECS = ["DFLT", "ZSTD", "KRAK"]
 @given(data=st.binary(max_size=300), repeats=st.sampled_from([1, 2000]))
 def test_round_trip(codec, data, repeats):
     assert dcx.decompress(compress(data * repeats, codec)) == data * repeats
+
+
+@pytest.mark.parametrize("codec", CODECS)
+@given(spans=st.lists(st.tuples(st.integers(0, 1_300_000), st.integers(0, 600_000)), max_size=6))
+def test_slices_of_a_file_that_is_decoded_as_it_is_read(codec, spans):
+    plain = random.Random(0).randbytes(1001) * 1200
+    with mock.patch.object(oodle, "MAX_RUN_BLOCKS", 1), mock.patch.object(dcx, "_STEP", 5000):
+        decoding = dcx.Decoding(compress(plain, codec))
+        assert len(decoding) == len(plain)
+        assert all(decoding[at : at + size] == plain[at : at + size] for at, size in sorted(spans))
 
 
 @pytest.mark.parametrize("data", [b"", b"DCX", b"MSB \1\0\0\0"])

@@ -10,7 +10,7 @@ from workbench.demo.writers import dcx
 from workbench.demo.writers.binder import BinderDocument
 from workbench.demo.writers.frame import FrameSketch
 from workbench.errors import FormatError, MissingInput, Undecidable
-from workbench.formats import binder, bundle
+from workbench.formats import binder, bundle, oodle
 
 ASKED = Path(__file__).parents[1] / "programs" / "asked"
 SUN, MIPS, ONE, TWO, STRIPPED, VERTEX = (
@@ -118,6 +118,59 @@ def test_nested_binders_share_one_budget(monkeypatch):
     assert len(list(bundle.programs(packed({"a": inner, "b": inner})))) == 2
     with pytest.raises(FormatError, match=r"c: expected at most .* 150000 decoded bytes in all binders"):
         list(bundle.programs(packed({"a": inner, "b": inner, "c": inner})))
+
+
+@pytest.fixture
+def long_bundle(monkeypatch):
+    """Many times as long as what is decoded at once."""
+    monkeypatch.setattr(binder, "MAX_TABLE_BYTES", 1 << 16)
+    monkeypatch.setattr(oodle, "MAX_RUN_BLOCKS", 2)
+    codes = {f"P{n}": SUN[:4] + n.to_bytes(16) + SUN[20:] for n in range(60)}
+    return codes, packed({name: packed({"filler": bytes(400_000), f"{name}.ppo": c}) for name, c in codes.items()})
+
+
+@pytest.mark.parametrize("codec", ["DFLT", "ZSTD"])
+def test_a_bundle_is_never_held_whole(tmp_path, long_bundle, codec):
+    codes, plain = long_bundle
+    game_of(tmp_path / "imports", a={"a.ppo": SUN}).programs()
+    game = game_of(tmp_path / "game", long=dcx.compress(plain, codec))
+    tracemalloc.start()
+    try:
+        assert list(game.programs().name) == list(codes)
+        assert tracemalloc.get_traced_memory()[1] < len(plain) / 3
+    finally:
+        tracemalloc.stop()
+    assert all(game.program(name).bytecode == codes[name] for name in ("P0", "P31", "P59"))
+
+
+def test_a_listed_program_costs_only_its_own_kraken_blocks(tmp_path, long_bundle, monkeypatch):
+    codes, plain = long_bundle
+    game, decoded, decode = game_of(tmp_path, long=dcx.compress(plain, "KRAK")), [], oodle.Run.__bytes__
+    game.programs()
+    monkeypatch.setattr(oodle.Run, "__bytes__", lambda run: decoded.append(len(run)) or decode(run))
+    assert game.program("P40").bytecode == codes["P40"]
+    assert 0 < sum(decoded) < len(plain) / 10
+
+
+def test_a_bundles_checksum_counts_after_its_last_member(tmp_path, long_bundle):
+    stored = dcx.compress(long_bundle[1] + bytes(3 << 20))
+    game = game_of(tmp_path, long=stored[:-1] + bytes([stored[-1] ^ 1]))
+    with pytest.warns(UserWarning, match="left out"), pytest.raises(FormatError, match="incorrect data check"):
+        game.programs()
+
+
+def test_members_may_be_stored_in_another_order_than_listed(long_bundle):
+    codes, plain = long_bundle
+    records = [plain[0x40 + 36 * n :][:36] for n in range(len(codes))]
+    turned = plain[:0x40] + b"".join(reversed(records)) + plain[0x40 + 36 * len(codes) :]
+    assert [member.code for member in bundle.programs(dcx.compress(turned))] == list(codes.values())
+
+
+def test_a_bundle_that_was_replaced_after_it_was_listed(game, tmp_path):
+    game.programs()
+    (tmp_path / "game/shader/lights.shaderbnd.dcx").write_bytes(packed({"Sun.ppo": ONE}))
+    with pytest.raises(FormatError, match=r"lights\.shaderbnd\.dcx .* has changed since its programs were listed"):
+        game.program("Sun")
 
 
 def test_one_bundle_is_held_at_a_time(tmp_path):

@@ -11,6 +11,7 @@ from workbench.formats import binary, dcx, sizes
 MAX_MEMBERS = 200_000  # Elden Ring's material binder has about 15,000
 MAX_NAME_CHARACTERS = 1024
 MAX_DECODED_BYTES = 1 << 33  # of all members together
+MAX_TABLE_BYTES = 1 << 25  # with the names, of a binder that is decoded as it is read
 HEADER_SIZE = 0x40
 
 # Bits of the header's format byte, in the order in which the PC games store them.
@@ -25,7 +26,7 @@ class Member:
     name: str
     offset: int
     size: int
-    body: bytes = field(repr=False, compare=False)
+    body: bytes | dcx.Decoding = field(repr=False, compare=False)
 
     @property
     def file_name(self) -> str:
@@ -35,7 +36,7 @@ class Member:
     def read(self) -> bytes:
         """The member's bytes, decompressed."""
         with naming(self.file_name):
-            binary.require(self.body, self.offset, self.size, "the member")
+            binary.require(self.body, self.offset, self.size, "the member")  # type: ignore[arg-type]
             sizes.require_within(self.size, self.file_name, "a member")
             return dcx.decompress(self.body[self.offset : self.offset + self.size], self.file_name)
 
@@ -51,10 +52,14 @@ class Binder:
         return [member for member in self.members if matches(member.file_name)]
 
 
-def read_binder(data: bytes) -> Binder:
-    """Read a BND4's table of members. No member is checked, copied or decompressed until its `read` is called."""
-    binary.expect_magic(data, b"BND4", "a binder")
-    return _read_table(data, data)
+def read_binder(data: bytes | dcx.Decoding) -> Binder:
+    """Read a BND4's table of members. No member is checked, copied or decompressed until its `read` is called.
+
+    Those of a `Decoding` must be read in the order of their offsets.
+    """
+    start = data[0:MAX_TABLE_BYTES] if isinstance(data, dcx.Decoding) else data
+    binary.expect_magic(start, b"BND4", "a binder")
+    return _read_table(start, data)
 
 
 def read_split_binder(header: bytes, body: bytes) -> Binder:
@@ -64,7 +69,7 @@ def read_split_binder(header: bytes, body: bytes) -> Binder:
     return _read_table(header, body)
 
 
-def _read_table(header: bytes, body: bytes) -> Binder:
+def _read_table(header: bytes, body: bytes | dcx.Decoding) -> Binder:
     big_endian, low_bit_first, count, version, stride, unicode, flags = binary.unpack(
         "<9x??xI8x8sQ8x?B14x", header, 0, "a binder's header"
     )
@@ -85,7 +90,8 @@ def _read_table(header: bytes, body: bytes) -> Binder:
     stored = sum(member.size for member in inside)
     if stored > len(body):
         raise FormatError(f"expected members that do not overlap, found {stored} bytes of them in {len(body)}")
-    decoded = sum(dcx.decoded_size(body, member.offset, member.size) for member in inside)
+    at_hand = header if isinstance(body, dcx.Decoding) else body
+    decoded = sum(dcx.decoded_size(at_hand, member.offset, member.size) for member in inside)
     if decoded > MAX_DECODED_BYTES:
         raise FormatError(f"expected members that decode to at most {MAX_DECODED_BYTES} bytes in all, found {decoded}")
     return Binder(binary.text(version + b"\0", 0, "the binder's version", "ascii"), members)
@@ -103,7 +109,7 @@ def _record_type(flags: int) -> np.dtype:
     return np.dtype([(name, kind) for name, kind, present in fields if present])
 
 
-def _member(record: dict[str, int], header: bytes, body: bytes, encoding: str) -> Member:
+def _member(record: dict[str, int], header: bytes, body: bytes | dcx.Decoding, encoding: str) -> Member:
     name = binary.text(header, record["name"], "a member's name", encoding) if "name" in record else ""
     if len(name) > MAX_NAME_CHARACTERS:
         raise FormatError(

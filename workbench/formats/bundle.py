@@ -14,6 +14,7 @@ MAX_MEMBERS = 1 << 20  # of a bundle and the binders inside it together
 class Member(NamedTuple):
     path: str  # through the binders that hold it, as in "M[Sky].shaderbdle/M[Sky]_Fwd.ppo"
     code: bytes
+    start: int  # the offset of the outermost member that holds it
 
 
 def program_name(path: str) -> str:
@@ -24,28 +25,37 @@ def program_name(path: str) -> str:
     return PureWindowsPath(path.removesuffix(".dcx")).stem
 
 
-def programs(data: bytes, progress: Callable[[Sequence[str]], Iterable[str]] = iter) -> Iterator[Member]:
-    """Each program, decompressed when its turn comes. `progress` wraps the names of the outermost members."""
+def programs(
+    stored: bytes, progress: Callable[[Sequence[str]], Iterable[str]] = iter, *, start: int = 0
+) -> Iterator[Member]:
+    """Each program of a bundle's file, from the offset `start` on. `progress` wraps the outermost members' names.
+
+    A bundle runs to hundreds of megabytes, so it is decoded as the programs' turns come, and never held whole.
+    """
     members = decoded = 0
 
-    def walk(data: bytes, outer: str, levels: int) -> Iterator[Member]:
+    def walk(data: bytes | dcx.Decoding, holders: tuple[binder.Member, ...]) -> Iterator[Member]:
         nonlocal members, decoded
-        if not levels:
+        if len(holders) == MAX_NESTING:
             raise FormatError(f"binders are nested more than {MAX_NESTING} deep")
-        listed = binder.read_binder(data).members
+        listed = sorted(binder.read_binder(data).members, key=lambda member: member.offset)
         members += len(listed)
-        decoded += sum(dcx.decoded_size(data, member.offset, member.size) for member in listed)
-        if members > MAX_MEMBERS or decoded > binder.MAX_DECODED_BYTES:
-            raise FormatError(
-                f"expected at most {MAX_MEMBERS} members and {binder.MAX_DECODED_BYTES} decoded bytes in all binders"
-            )
-        names = [member.file_name for member in listed]
-        for name, member in zip(names if outer else progress(names), listed, strict=True):
+        outer, names = "".join(f"{holder.file_name}/" for holder in holders), [member.file_name for member in listed]
+        for name, member in zip(names if holders else progress(names), listed, strict=True):
+            outermost = holders[0] if holders else member
+            if 0 <= outermost.offset < start:
+                continue
+            decoded += dcx.decoded_size(data, member.offset, member.size)
+            if members > MAX_MEMBERS or decoded > binder.MAX_DECODED_BYTES:
+                limits = f"{MAX_MEMBERS} members and {binder.MAX_DECODED_BYTES} decoded bytes"
+                raise FormatError(f"expected at most {limits} in all binders")
             content = member.read()
             with naming(name):
                 if content.startswith(b"BND4"):
-                    yield from walk(content, f"{outer}{name}/", levels - 1)
+                    yield from walk(content, (*holders, member))
                 elif content.startswith(dxbc.MAGIC):
-                    yield Member(outer + name, dxbc.unpadded(content))
+                    yield Member(outer + name, dxbc.unpadded(content), outermost.offset)
 
-    return walk(data, "", MAX_NESTING)
+    plain = dcx.Decoding(stored) if stored.startswith(dcx.MAGIC) else stored
+    yield from walk(plain, ())
+    plain[len(plain) : len(plain)]  # the checksum comes last

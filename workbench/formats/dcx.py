@@ -5,13 +5,15 @@ Only what decoding relies on is checked: tools write other levels and version wo
 
 import io
 import zlib
+from collections.abc import Callable, Iterator
+from typing import cast
 
 from workbench.errors import FormatError, UnsupportedFormat
 from workbench.formats import binary, oodle, sizes
 
 MAGIC = b"DCX\0"
 _STREAM_OFFSET = 0x4C
-_STEP = 1 << 24
+_STEP = 1 << 20
 
 
 def decompress(data: bytes, name: str = "") -> bytes:
@@ -21,52 +23,97 @@ def decompress(data: bytes, name: str = "") -> bytes:
     """
     if data[:4] != MAGIC:
         return data
+    pieces = map(bytes, _pieces(data, name))
+    try:
+        plain = io.BytesIO(next(pieces, b""))  # most files are one piece, which is then never copied
+        plain.seek(0, io.SEEK_END)
+        plain.writelines(pieces)
+        return plain.getvalue()
+    except MemoryError:
+        size = decoded_size(data, 0, len(data))
+        raise FormatError(f"it decodes to {size} bytes, for which there is not enough memory") from None
+
+
+class Decoding:
+    """The bytes inside a DCX file that is too large to hold. No slice may start before an earlier one did.
+
+    The stream's checksum and length are checked when a slice reaches the end.
+    """
+
+    def __init__(self, data: bytes, name: str = "") -> None:
+        self._pieces, self._size = _pieces(data, name), decoded_size(data, 0, len(data))
+        self._held, self._end = b"", 0
+
+    def __len__(self) -> int:
+        return self._size
+
+    def __getitem__(self, span: slice) -> bytes:
+        if span.stop >= self._end:
+            kept = [self._held_of(span)]
+            for piece in self._pieces:
+                self._end += len(piece)
+                if self._end > span.start:
+                    kept.append(bytes(piece))
+                if self._end > span.stop:
+                    break
+            self._held = b"".join(kept)
+        return self._held_of(span)
+
+    def _held_of(self, span: slice) -> bytes:
+        first = self._end - len(self._held)
+        return self._held[span.start - first : span.stop - first]
+
+
+def decoded_size(data: bytes | Decoding, offset: int, size: int) -> int:
+    """What the `size` bytes at `offset` say that they decode to."""
+    header = data[offset : offset + _STREAM_OFFSET] if size >= _STREAM_OFFSET else b""
+    return int.from_bytes(header[0x1C:0x20], "big") if header[:4] == MAGIC else size
+
+
+def _pieces(data: bytes, name: str) -> Iterator[bytes | oodle.Run]:
     binary.expect_magic(data, b"DCS\0", "a DCX size block", 0x18)
     size, stored_size, codec = binary.unpack(">II4x4s", data, 0x1C, "the DCX sizes and codec")
     if codec not in _DECODERS:
         raise UnsupportedFormat(f"expected the codec KRAK, DFLT or ZSTD at offset 0x28, found {codec!r}")
     sizes.require_within(size, name, "a decoded size (offset 0x1c)")
+    whole = cast(bytes, memoryview(data))  # its slices are no copies
+    stream, found = binary.span(whole, _STREAM_OFFSET, stored_size, "the compressed stream"), 0
+    for piece in _DECODERS[codec](stream, size):
+        found += len(piece)
+        if found > size:
+            break
+        yield piece
+    if found != size:
+        raise FormatError(
+            f"expected {size} decoded bytes, as offset 0x1c says, found {'more' if found > size else found}"
+        )
+
+
+def _inflate(stream: bytes, size: int) -> Iterator[bytes]:
+    decoder, wanted = zlib.decompressobj(), size + 1
     try:
-        plain = _DECODERS[codec](binary.span(data, _STREAM_OFFSET, stored_size, "the compressed stream"), size)
-    except MemoryError:
-        raise FormatError(f"it decodes to {size} bytes, for which there is not enough memory") from None
-    if len(plain) != size:
-        found = "more" if len(plain) > size else len(plain)
-        raise FormatError(f"expected {size} decoded bytes, as offset 0x1c says, found {found}")
-    return plain
-
-
-def decoded_size(data: bytes, offset: int, size: int) -> int:
-    """What the `size` bytes at `offset` say that they decode to."""
-    is_wrapped = size >= _STREAM_OFFSET and data[offset : offset + 4] == MAGIC
-    return int.from_bytes(data[offset + 0x1C : offset + 0x20], "big") if is_wrapped else size
-
-
-def _inflate(stream: bytes, size: int) -> bytes:
-    # In steps, because zlib holds its output twice while it joins the pieces.
-    decoder, plain, wanted = zlib.decompressobj(), io.BytesIO(), size + 1
-    try:
-        while wanted and not decoder.eof and (piece := decoder.decompress(stream, min(wanted, _STEP))):
-            stream, wanted = decoder.unconsumed_tail, wanted - plain.write(piece)
+        for start in range(0, len(stream), _STEP):  # zlib copies whatever input is left after each piece
+            rest = stream[start : start + _STEP]
+            while not decoder.eof and (piece := decoder.decompress(rest, min(wanted, _STEP))):
+                rest, wanted = decoder.unconsumed_tail, wanted - len(piece)
+                yield piece
     except zlib.error as error:
         raise FormatError(f"the DEFLATE stream at offset {_STREAM_OFFSET:#x} is damaged ({error})") from None
     if wanted == 1 and not decoder.eof:
         raise FormatError(f"the DEFLATE stream at offset {_STREAM_OFFSET:#x} ends before its checksum")
-    return plain.getvalue()
 
 
-def _unzstd(stream: bytes, size: int) -> bytes:
+def _unzstd(stream: bytes, size: int) -> Iterator[bytes]:
     import zstandard
 
     # Streamed, because a one-shot decode allocates whatever size the frame's own header claims.
     reader = zstandard.ZstdDecompressor().stream_reader(stream)
-    plain, wanted = io.BytesIO(), size + 1
     try:
-        while wanted and (piece := reader.read(min(wanted, _STEP))):
-            wanted -= plain.write(piece)
+        while piece := reader.read(min(size + 1, _STEP)):
+            yield piece
     except zstandard.ZstdError as error:
         raise FormatError(f"the ZSTD stream at offset {_STREAM_OFFSET:#x} is damaged ({error})") from None
-    return plain.getvalue()
 
 
-_DECODERS = {b"KRAK": oodle.decompress, b"DFLT": _inflate, b"ZSTD": _unzstd}
+_DECODERS: dict[bytes, Callable[[bytes, int], Iterator[bytes | oodle.Run]]]
+_DECODERS = {b"KRAK": oodle.runs, b"DFLT": _inflate, b"ZSTD": _unzstd}

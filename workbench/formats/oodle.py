@@ -5,7 +5,8 @@ that some mod tools add are skipped, so damage can decode to wrong bytes without
 """
 
 from collections.abc import Iterator
-from itertools import groupby
+from dataclasses import dataclass
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from workbench.errors import FormatError, UnsupportedFormat
@@ -13,6 +14,7 @@ from workbench.formats import binary, kraken
 from workbench.formats.kraken_fills import without_single_symbols
 
 BLOCK_BYTES = 0x40000
+MAX_RUN_BLOCKS = 64
 STORED, FILL, LZB16, KRAKEN = -1, -2, 2, 6
 _INDEPENDENT_BLOCK, _STORED_FLAG, _CHECKSUM_FLAG = 0x8C, 0x40, 0x80
 _CHECKSUM_BYTES = 3
@@ -27,12 +29,26 @@ class Quantum(NamedTuple):
     size: int  # once decoded
 
 
-def decompress(stream: bytes, size: int) -> bytes:
-    pieces: list[bytes] = []
+@dataclass(frozen=True)
+class Run:
+    """Neighbouring blocks, which are decoded only by `bytes(run)`. No block needs another, so a run can be skipped."""
+
+    blocks: list[list[Quantum]]
+    is_kraken: bool
+
+    def __len__(self) -> int:
+        return sum(quantum.size for block in self.blocks for quantum in block)
+
+    def __bytes__(self) -> bytes:
+        if self.is_kraken:
+            return _kraken([quantum for (quantum,) in self.blocks])
+        return b"".join(map(_plain_block, self.blocks))
+
+
+def runs(stream: bytes, size: int) -> Iterator[Run]:
     for is_kraken, group in groupby(blocks(stream, size), lambda block: block[0].codec == KRAKEN):
-        run = list(group)
-        pieces += [_kraken([quantum for (quantum,) in run])] if is_kraken else map(_plain_block, run)
-    return b"".join(pieces)
+        while some := list(islice(group, MAX_RUN_BLOCKS)):
+            yield Run(some, is_kraken)
 
 
 def blocks(stream: bytes, size: int) -> list[list[Quantum]]:
@@ -86,7 +102,7 @@ def _kraken(quanta: list[Quantum]) -> bytes:
         return decode(stored)
     except FormatError as refusal:  # one file in many thousands, so the others are not walked
         try:
-            rewritten = [without_single_symbols(quantum.payload, quantum.size) for quantum in quanta]
+            rewritten = [without_single_symbols(bytes(quantum.payload), quantum.size) for quantum in quanta]
         except FormatError:
             raise refusal from None
         if rewritten == stored:
@@ -99,9 +115,9 @@ def _plain_block(quanta: list[Quantum]) -> bytes:
     plain = bytearray()
     for codec, payload, size in quanta:
         if codec == LZB16:
-            _append_lzb16(plain, payload, size)
+            _append_lzb16(plain, bytes(payload), size)
         else:
-            plain += payload * size if codec == FILL else payload
+            plain += bytes(payload) * size if codec == FILL else payload
     return bytes(plain)
 
 

@@ -57,7 +57,7 @@ class Programs(Install):
     """A program's name may have its extension, and a bundle's name has none: "Sky.vpo" in "gxflvershader".
 
     Both are patterns, in any letter case. A bundle and its devpatch have one name: give a path to tell them apart.
-    One bundle is held in memory at a time.
+    One bundle is held in memory at a time, as it is stored.
     """
 
     def programs(self, name: str = "*", bundle: str = "*") -> pd.DataFrame:
@@ -91,12 +91,15 @@ class Programs(Install):
         if len(distinct := {row["bytecode"]: f"{row['member']} in {row['path']}" for row in listed}) > 1:
             some = ", ".join(list(distinct.values())[:4])
             raise Undecidable(f"{name} fits {len(distinct)} different programs ({some}): name one, and its bundle")
-        path, member = listed[0]["path"], listed[0]["member"]
+        row = listed[0]
 
-        def fetch(data: bytes) -> bytes:
-            return next(code for _, code in bundles.programs(data) if _digest(code) == listed[0]["bytecode"])
+        def fetch(stored: bytes) -> bytes:
+            for member in bundles.programs(stored, start=row["start"]):
+                if _digest(member.code) == row["bytecode"]:
+                    return member.code
+            raise FormatError("it has changed since its programs were listed: open the game again")
 
-        return Program(self.parse(path, fetch)[path], f"{listed[0]['bundle']}/{member}")
+        return Program(self._parse(row["path"], self.raw(row["path"]), fetch), f"{row['bundle']}/{row['member']}")
 
     def program_census(self, question: Callable[[Program], Any], name: str = "*", bundle: str = "*") -> pd.DataFrame:
         """Ask every program the same question.
@@ -148,18 +151,17 @@ class Programs(Install):
     def _programs_in(self, path: str) -> list[Row]:
         def describe(path: str, member: bundles.Member) -> Iterator[Row]:
             name, code = bundles.program_name(member.path), member.code
-            yield dict(
-                zip(_LISTED, (_bundle_name(path), path, name, member.path, _digest(code), len(code)), strict=True)
-            )
+            listed = _bundle_name(path), path, name, member.path, _digest(code), len(code)
+            yield dict(zip(_LISTED, listed, strict=True), start=member.start)
 
         return self._each_program(path, describe)
 
     def _each_program(self, path: str, visit: Callable[[str, bundles.Member], Iterator[Row]]) -> list[Row]:
-        def visit_all(data: bytes) -> list[Row]:
-            members = bundles.programs(data, lambda names: with_progress(names, _bundle_name(path)))
+        def visit_all(stored: bytes) -> list[Row]:
+            members = bundles.programs(stored, lambda names: with_progress(names, _bundle_name(path)))
             return [row for member in members for row in visit(path, member)]
 
-        return self.parse(path, visit_all)[path]
+        return self._parse(path, self.raw(path), visit_all)
 
     def _walk_bundles(self, bundle: str, rows_of: Callable[[str], list[Row]]) -> list[Row]:
         """Unlike `parse` with a pattern, this lets go of each bundle before it reads the next."""
