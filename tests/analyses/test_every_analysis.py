@@ -42,6 +42,7 @@ def test_the_demo_bears_out_every_rule_and_earns_nothing(name, demo):
         assert not (expected == "cited" and result["rules"]), f"{key}: a part that can be checked is a claim of its own"
         assert not (expected == "not-run" and result["rules"] and claim.needs), f"{key} has a rule, but no variant"
         assert "computed outside" not in result["reason"], key
+        assert not result["unreadable"], f"{key} would open the demo's report with a warning"
 
 
 def test_each_variant_refutes_the_claim_that_it_breaks(name):

@@ -77,6 +77,7 @@ def test_a_dark_frame_decides_nothing_about_pixels(tmp_path, monkeypatch):
 
 def test_a_chain_cut_by_a_filter_is_refused(tmp_path):
     frame = sketch()
+    frame.manifest["filtered"] = True
     frame.events.remove(frame.find("GlowComposite*")[-1])
     assert verdicts(frame, tmp_path)["climb"] == "not-run"
     with pytest.raises(wb.MissingInput, match="has only part of the glow: export it without filters"):

@@ -10,6 +10,8 @@ from executables import steam_install
 from installs import write_files
 from workspaces import UPRIGHT, stored_claims, write_analysis, write_layout
 
+from workbench.demo.parts import glow
+from workbench.demo.world import World
 from workbench.demo.writers.archive import pack
 from workbench.demo.writers.param import RegulationDocument, encrypt_regulation
 from workbench.study.datasets import Data, DataSet, GameFolder
@@ -96,3 +98,14 @@ def test_loose_files_ask_for_the_install_and_a_lost_archive_for_steam(workspace,
 def test_param_definitions_are_asked_for_once(workspace, steam):
     assert remedies("elden-ring", steam)["paramdefs"]["option"] == "paramdefs"
     assert "--paramdefs" not in remedies("elden-ring", steam, paramdefs=workspace)["paramdefs"]["how"]
+
+
+def test_a_filtered_frame_is_named_in_the_summary_and_the_demos_own_is_not(workspace, command):
+    world = World()
+    glow.plant(world)
+    frame = world.frames["elden-ring-glow"]
+    for name, filtered in (("whole", False), ("cut", True)):
+        frame.manifest["filtered"] |= filtered
+        status, printed = command("run", "glow", "--frames", frame.write(workspace / name), "--out", f"runs/{name}")
+        assert status == 0
+        assert (f"Inputs left out (1): frame {name} leaves out some events" in printed) == filtered

@@ -23,7 +23,7 @@ def plant(world: World) -> None:
     def breaks(name: str) -> bool:
         return world.breaks(f"glow.{name}")
 
-    frame = world.frames["elden-ring-glow"] = FrameSketch("elden-ring", label="glow", filtered=True)
+    frame = world.frames["elden-ring-glow"] = FrameSketch("elden-ring", label="glow")
     levels = [frame.texture(f"glow {number}", "R11G11B10_FLOAT", *size) for number, size in enumerate(SIZES)]
     targets = [frame.texture("scene", "R11G11B10_FLOAT", *SIZES[0]), levels[0]]
     frame.draw(13, "GXFfxSprite", count=6, targets=targets[:: -1 if breaks("source-target") else 1])
