@@ -12,7 +12,7 @@ FORMATS = {".txt": "text", ".md": "markdown", ".html": "html"}
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("old", metavar="OLD", type=Path, help="a run folder, or its results.json")
-    parser.add_argument("new", metavar="NEW", type=Path)
+    parser.add_argument("new", metavar="NEW", type=Path, help="the run to compare with it")
     parser.add_argument("--format", choices=FORMATS.values(), help="by default text, or as the ending of --out says")
     add_output_options(parser, "write it to a file")
 

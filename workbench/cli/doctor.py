@@ -22,7 +22,7 @@ COUNTED = ("layouts", "draw-parameters", "scripts", "packages")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    add_data_options(parser)
+    add_data_options(parser, "the games are looked for in Steam")
 
 
 def run(options: Namespace) -> int:

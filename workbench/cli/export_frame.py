@@ -40,9 +40,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sequence", type=int, help="the frame's number in that session; by default, from the file name")
     add("--note", type=_note, action="append", default=[], metavar="NAME=VALUE", help="such as hdr=off; repeatable")
     add = parser.add_argument_group("how much to export; in a PATTERN only * is special").add_argument
-    add("--events", type=_span, metavar="FIRST-LAST", help="only these events")
-    add("--programs", action="append", default=[], metavar="PATTERN", help="replay only these; repeatable")
-    add("--readback", action="append", default=[], metavar="PATTERN", help="also read back these programs or event")
+    add("--events", type=_span, metavar="FIRST-LAST", help="only these events; the frame is then marked as filtered")
+    help_text = "list every event, but record state and bindings only for these programs; repeatable"
+    add("--programs", action="append", default=[], metavar="PATTERN", help=help_text)
+    help_text = "also save the textures and buffers of these programs, or of the event with this number; repeatable"
+    add("--readback", action="append", default=[], metavar="PATTERN", help=help_text)
     add("--no-default-readbacks", action="store_true", help="skip the read-backs that the claims need")
 
 

@@ -14,7 +14,7 @@ from workbench.errors import UsageError
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("name", metavar="NAME", help="it is written to data_manifests/NAME.toml")
-    parser.add_argument("--description", default="", metavar="TEXT")
+    parser.add_argument("--description", default="", metavar="TEXT", help="a line for `list` to show")
     parser.add_argument(
         "--complete",
         action="append",
@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="vouch that a loose folder has every file of a kind, as in elden-ring:layouts; repeat it for more",
     )
     parser.add_argument("--force", action="store_true", help="replace a manifest of that name")
-    add_data_options(parser)
+    add_data_options(parser, "there is nothing to record")
 
 
 def run(options: Namespace) -> int:

@@ -13,9 +13,10 @@ if TYPE_CHECKING:
     from workbench.study.datasets import DataSet
 
 
-def add_data_options(parser: ArgumentParser) -> None:
+def add_data_options(parser: ArgumentParser, otherwise: str = "the demo is used") -> None:
     group = parser.add_argument_group("data (folders given here replace a manifest's)")
-    group.add_argument("--data", metavar="NAME|FILE", help="a manifest; the default is the demo, if no folder is given")
+    help_text = f"a data set that `list` shows, or its manifest file; without it or a folder, {otherwise}"
+    group.add_argument("--data", metavar="NAME|FILE", help=help_text)
     for game, title in GAMES.items():
         group.add_argument(f"--{game}", metavar="DIR", help=f"{title}'s folder, packed or loose")
     for game in GAMES:
