@@ -22,6 +22,8 @@ def run(options: Namespace) -> int:
 
     if options.workers is not None and options.workers < 1:
         raise UsageError("--workers must be at least 1")
+    # Optional in jsonschema, and of no use for notebooks. Importing it builds grammars for over half a second.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     jobs, dataset, faults = chosen_jobs(options)
     out = options.out or Path("runs", dataset.name)
     finished = run_jobs(jobs, dataset, out, faults=faults, force=options.force, workers=options.workers, tell=_progress)

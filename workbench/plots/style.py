@@ -32,10 +32,13 @@ def canvas(rows: int = 1, columns: int = 1, *, size: tuple[float, float] = (7, 3
 
 
 def png(figure: Figure) -> bytes:
-    picture = io.BytesIO()
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+
+    picture, own_canvas = io.BytesIO(), figure.canvas
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # one per character, where no Japanese font exists
-        figure.savefig(picture, format="png", metadata={"Software": None})
+        FigureCanvasAgg(figure).print_png(picture, metadata={"Software": None})  # `savefig` would draw it twice
+    figure.set_canvas(own_canvas)
     return picture.getvalue()
 
 
@@ -63,6 +66,7 @@ def _figure_class() -> type[Figure]:
             "axes.spines.top": False,
             "axes.spines.right": False,
             "axes.titlelocation": "left",
+            "axes.titley": 1.0,
             "axes.titlesize": 10,
             "legend.frameon": False,
             "legend.fontsize": 8,

@@ -6,6 +6,7 @@ import re
 from typing import Any
 
 from workbench.claims.judge import Result
+from workbench.reports.highlighting import STYLE, highlighted
 from workbench.reports.pages import CARD, render
 from workbench.reports.results import SYNTHETIC
 
@@ -22,11 +23,11 @@ def notebook_page(notebook: dict[str, Any], title: str, results: list[Result]) -
         cards = [output["metadata"][CARD] for output in cell.get("outputs", ()) if CARD in output.get("metadata", ())]
         if cards:
             anchors = "".join(f'<div id="code:{html.escape(card)}"></div>' for card in cards)
-            cells.append(nbformat.v4.new_markdown_cell(anchors, id=f"above-{len(cells)}"))
+            cells.append({"cell_type": "markdown", "id": f"above-{len(cells)}", "metadata": {}, "source": anchors})
         cells.append(cell)
     body, _ = _exporter().from_notebook_node(nbformat.from_dict(notebook | {"cells": cells}))
     synthetic = any(result["origin"] == "synthetic" for result in results)
-    values = {"title": title, "body": body, "code_style": _code_style(), "warning": SYNTHETIC * synthetic}
+    values = {"title": title, "body": body, "code_style": STYLE, "warning": SYNTHETIC * synthetic}
     return render("notebook.html", synthetic=synthetic, **values)
 
 
@@ -34,13 +35,17 @@ def notebook_page(notebook: dict[str, Any], title: str, results: list[Result]) -
 def _exporter() -> Any:
     from jinja2 import pass_context
     from nbconvert import HTMLExporter, TemplateExporter
-    from nbconvert.filters import DataTypeFilter, Highlight2HTML
+    from nbconvert.filters import DataTypeFilter
 
     class Exporter(HTMLExporter):
         def from_notebook_node(self, nb: Any, resources: Any = None, **options: Any) -> Any:
             """Without the parent's last step, which spends most of the time parsing the page to find its images."""
             body, resources = TemplateExporter.from_notebook_node(self, nb, resources, **options)
             return _UNDESCRIBED_IMAGE.sub('<img alt="A picture from the cell above"', body), resources
+
+        def _preprocess(self, nb: Any, resources: Any) -> Any:
+            """There is no preprocessor, so nothing needs copying or validating again."""
+            return nb, resources
 
         @pass_context
         def markdown2html(self, context: Any, source: str) -> str:
@@ -52,10 +57,9 @@ def _exporter() -> Any:
         exclude_input_prompt=True,
         exclude_output_prompt=True,
         exclude_anchor_links=True,
-        optimistic_validation=True,
         default_preprocessors=[],
     )
-    exporter.register_filter("highlight_code", Highlight2HTML(parent=exporter))
+    exporter.register_filter("highlight_code", lambda code, **_: highlighted(code))
     exporter.register_filter("filter_data_type", DataTypeFilter(parent=exporter))
     return exporter
 
@@ -69,10 +73,3 @@ def _typeset(found: re.Match[str]) -> str:
         return convert(html.unescape(formula), display="block" if found[1] else "inline") if formula else found[0]
     except Exception:  # its errors have no common base
         return found[0]
-
-
-@functools.cache
-def _code_style() -> str:
-    from pygments.formatters import HtmlFormatter
-
-    return HtmlFormatter().get_style_defs(".highlight")

@@ -72,7 +72,7 @@ def _outcomes(
                 outcome = replace(outcome, **shared)
                 outcome.page = notebook_page(outcome.notebook, title, outcome.results)
                 store.keep(job, outcome)
-                outcomes[job.analysis.name] = outcome
+                outcomes[job.analysis.name] = replace(outcome, facts={})  # only the store needs those
                 tell(f"[{position}/{len(stale)}] {job.analysis.name}: {seconds:.1f} s{', failed' * outcome.failed}")
     return outcomes
 
