@@ -1,5 +1,6 @@
 """Finds analyses: those that come with the package, and the user's own under `./analyses`."""
 
+import functools
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -78,9 +79,12 @@ def saved_cells(folder: Path) -> list[str]:
 
 def source_digest(folder: Path) -> str:
     """A digest of an analysis's claims, cells and helpers. Running the notebook and saving it does not change it."""
-    return json_digest(
-        [_text(folder / CLAIMS), *filter(None, [*cell_texts(folder / NOTEBOOK), _text(folder / HELPERS)])]
-    )
+    return _digest(_text(folder / CLAIMS), *filter(None, [*cell_texts(folder / NOTEBOOK), _text(folder / HELPERS)]))
+
+
+@functools.lru_cache(4)  # every check asks again
+def _digest(*texts: str) -> str:
+    return json_digest(texts)
 
 
 def copied_from(folder: Path) -> str:
@@ -91,9 +95,14 @@ def copied_from(folder: Path) -> str:
 def cell_texts(notebook: Path) -> list[str]:
     """The text of each cell of a notebook; none if it cannot be read."""
     try:
-        return ["".join(cell["source"]) for cell in json.loads(notebook.read_bytes())["cells"]]
+        return list(_cell_texts(notebook.read_bytes()))
     except (OSError, ValueError, KeyError, TypeError, RecursionError):
         return []
+
+
+@functools.lru_cache(1)
+def _cell_texts(notebook: bytes) -> list[str]:
+    return ["".join(cell["source"]) for cell in json.loads(notebook)["cells"]]
 
 
 def _text(file: Path) -> str:

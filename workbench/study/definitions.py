@@ -39,15 +39,15 @@ class Definitions:
         """A constant's value, or the constants that a function or class was defined with."""
         return [self._constants[name]] if name in self._constants else self._defaults.get(name, [])
 
-    def handed_over(self, statement: ast.stmt) -> dict[str, list[Any]]:
-        """The constants that a running statement gives to its loops' variables and, under "", to a function."""
-        given: dict[str, list[Any]] = {}
-        for node in ast.walk(statement):
-            if isinstance(node, ast.For):
-                given |= dict.fromkeys(_set_by(node.target), self._items(node.iter))
-            elif isinstance(node, ast.Call):
-                given[""] = [*given.get("", []), *self._values([*node.args, *(word.value for word in node.keywords)])]
-        return given
+    def given_to_loops(self, statement: ast.stmt) -> dict[str, list[Any]]:
+        """The constants that a running statement gives to its loops' variables."""
+        loops = [node for node in ast.walk(statement) if isinstance(node, ast.For)]
+        return {name: self._items(loop.iter) for loop in loops for name in _set_by(loop.target)}
+
+    def given_to_calls(self, statement: ast.stmt) -> list[Any]:
+        """Those that it gives to any function."""
+        calls = [node for node in ast.walk(statement) if isinstance(node, ast.Call)]
+        return self._values([each for call in calls for each in (*call.args, *(word.value for word in call.keywords))])
 
     def _items(self, expression: ast.expr) -> list[Any]:
         """The constants that a loop can get from an expression, also from one that pairs them with games."""
@@ -108,11 +108,12 @@ def _compiled(statement: ast.stmt) -> Any:
     return compile(ast.fix_missing_locations(ast.Module([statement], [])), "<constant>", "exec")
 
 
-def _in_scope(node: ast.AST, *closed: type) -> Iterator[ast.AST]:
+def _in_scope(top: ast.AST, *closed: type) -> list[ast.AST]:
     """A node and those below it, but not inside the `closed` kinds."""
-    yield node
-    for child in () if isinstance(node, closed) else ast.iter_child_nodes(node):
-        yield from _in_scope(child, *closed)
+    nodes = [top]
+    for node in nodes:
+        nodes += () if isinstance(node, closed) else ast.iter_child_nodes(node)
+    return nodes
 
 
 def _set_by(statement: ast.AST) -> Iterator[str]:

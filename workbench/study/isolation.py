@@ -59,7 +59,7 @@ def isolated(frame: FrameType, doors: tuple[type, ...]) -> Iterator[None]:
     namespace = top.f_globals if top else {}
     before, running = _statements(top) if top else ([], None)
     _definitions.follow(before)
-    given = _definitions.handed_over(running) if running else {}
+    given = _definitions.given_to_loops(running) if running else {}
 
     def is_outside(name: str, value: Any, written: list[Any]) -> bool:
         return not (_OF_THE_INTERPRETER.fullmatch(name) or _is_plain(value, written, doors))
@@ -70,10 +70,12 @@ def isolated(frame: FrameType, doors: tuple[type, ...]) -> Iterator[None]:
         if is_outside(name, value, given.get(name) or _definitions.written(name))
     }
     # A function's variables cannot be taken away, and a built-in would silently stand in for its namesake.
-    read, assigned = _names_in_block(frame)
-    suspects = [name for name in hidden if name in read - assigned and hasattr(builtins, name)]
+    shadows = [name for name in hidden if hasattr(builtins, name)]
+    read, assigned = _names_in_block(frame) if shadows or frame is not top else (set(), set())
+    suspects = [name for name in shadows if name in read - assigned]
     if frame is not top:
         arguments = [value for values in given.values() for value in values]
+        arguments += _definitions.given_to_calls(running) if running else []
         suspects += [k for k, v in frame.f_locals.items() if k in read and is_outside(k, v, arguments)]
     for name in hidden:
         del namespace[name]
