@@ -50,7 +50,11 @@ def benchmarks(corpus):
 
 def decompress_here(paths):
     """Our own framing, with pyooz called directly instead of in a child process."""
-    with mock.patch.object(kraken, "decode", lambda blocks: b"".join([ooz.decompress(*block) for block in blocks])):
+
+    def decode(*runs):
+        return [b"".join([ooz.decompress(*block) for block in run]) for run in runs]
+
+    with mock.patch.object(kraken, "decode", decode):
         for path in paths:
             dcx.decompress(path.read_bytes())
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from workbench.demo.writers.dcx import compress, wrap
 from workbench.errors import FormatError, UnsupportedFormat
-from workbench.formats import dcx, oodle
+from workbench.formats import dcx, lazy, oodle
 from workbench.formats.emevd import read_script
 from workbench.formats.kraken_fills import without_single_symbols
 from workbench.formats.tpf import read_tpf
@@ -30,10 +30,16 @@ def test_round_trip(codec, data, repeats):
 @given(spans=st.lists(st.tuples(st.integers(0, 1_300_000), st.integers(0, 600_000)), max_size=6))
 def test_slices_of_a_file_that_is_decoded_as_it_is_read(codec, spans):
     plain = random.Random(0).randbytes(1001) * 1200
-    with mock.patch.object(oodle, "MAX_RUN_BLOCKS", 1), mock.patch.object(dcx, "_STEP", 5000):
-        decoding = dcx.Decoding(compress(plain, codec))
-        assert len(decoding) == len(plain)
-        assert all(decoding[at : at + size] == plain[at : at + size] for at, size in sorted(spans))
+    with mock.patch.object(lazy, "BLOCKS_AT_ONCE", 1), mock.patch.object(dcx, "_STEP", 5000):
+        content = lazy.decompress(compress(plain, codec))
+        assert len(content) == len(plain)
+        assert all(content[at : at + size] == plain[at : at + size] for at, size in spans)
+
+
+def test_real_files_decompress_together_as_they_do_alone(corpus):
+    paths = sorted(corpus.glob("*/event/*.dcx"))[::10] + sorted(corpus.glob("elden-ring/map/mapstudio/m60_4*"))[::5]
+    files = {str(path): path.read_bytes() for path in paths} | {"plain": b"MSB ", "deflated": compress(b"abc")}
+    assert dcx.decompress_together(files) == [dcx.decompress(data) for data in files.values()]
 
 
 @pytest.mark.parametrize("data", [b"", b"DCX", b"MSB \1\0\0\0"])

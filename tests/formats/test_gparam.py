@@ -6,7 +6,7 @@ from damage import assert_survives_damage
 
 from workbench.demo.writers.gparam import Gparam
 from workbench.errors import FormatError, UnsupportedFormat
-from workbench.formats import gparam
+from workbench.formats import binary, gparam
 
 
 def sample(version=5):
@@ -21,14 +21,39 @@ def patched(data, offset, layout, *values):
     return bytes(copy)
 
 
-@pytest.mark.parametrize(("version", "header_size", "extra_size"), [(3, 0x50, 12), (5, 0x54, 16)])
-def test_both_versions(version, header_size, extra_size):
+@pytest.mark.parametrize(("version", "header_size"), [(3, 0x50), (5, 0x54)])
+def test_both_versions(version, header_size):
     file = gparam.parse(sample(version))
-    assert (file.header.group_offsets_at, file.extras.records.itemsize) == (header_size, extra_size)
-    assert (file.groups.keys, file.fields.keys, file.strings) == (["Light", "Empty"], ["Colour", "色𠮷"], ["夜"])
+    assert file.headers["group_offsets_at"].tolist() == [header_size]
+    assert [*file.groups.keys, *file.fields.keys, *file.strings] == ["Light", "Empty", "Colour", "色𠮷", "夜"]
     assert (file.value_ids.tolist(), file.extras.ids.tolist()) == ([0, 0, 100], [0, 7])
+    assert file.extras.records["byte_0c"].tolist() == [version == 5, 0]
     assert gparam.components(13, file.value_bytes[:2]).tolist() == [[1, 2, 3], [4, 5, 6]]
     np.testing.assert_array_equal(file.times, [0, 12, 0] if version == 5 else [np.nan] * 3)
+
+
+def contents(parsed):
+    """Without the bytes that follow a value, which may be the next file's."""
+    types = parsed.fields.records["type"].repeat(parsed.fields.records["count"])
+    values = [bytes(value)[:size] for value, size in zip(parsed.value_bytes, gparam.STRIDES[types], strict=True)]
+    arrays = [*parsed[:2], *parsed.groups, *parsed.fields, parsed.value_ids, parsed.times, parsed.strings]
+    return values, [repr(array.tolist()) for array in (*arrays, *parsed.extras)]
+
+
+def test_files_parse_together_as_they_do_alone():
+    files = [sample(5) + b"x", Gparam().to_bytes(), sample(3), sample(5)]
+    assert contents(gparam.parse(*files)) == contents(gparam.joined([gparam.parse(file) for file in files]))
+
+
+def test_no_file_is_mended_or_spoiled_by_its_neighbours():
+    whole = sample()
+    for length in range(len(whole)):
+        alone = binary.attempt(gparam.parse, whole[:length])
+        together = binary.attempt(gparam.parse, whole, whole[:length], whole)
+        if isinstance(alone, FormatError) or alone.extras_errors[0]:
+            assert isinstance(together, FormatError)
+        else:
+            assert contents(together) == contents(gparam.joined([gparam.parse(whole), alone, gparam.parse(whole)]))
 
 
 def test_an_empty_file_of_groups():
@@ -40,16 +65,16 @@ def test_an_empty_file_of_groups():
     [
         (lambda header: 0, "4s", b"MSB ", FormatError, "not a GPARAM file"),
         (lambda header: 8, "<I", 6, UnsupportedFormat, "version 3 or 5 at offset 0x8, found 6"),
-        (lambda header: header.groups_at, "<I", 2**31, FormatError, "no more field offsets than fit"),
-        (lambda header: header.fields_at, "<I", 2**31, FormatError, "the file up to its last value"),
-        (lambda header: header.fields_at + 8, "B", 17, UnsupportedFormat, "a type of 1 to 16 at offset .* found 17"),
-        (lambda header: header.fields_at + 12, "<H", 0xD800, FormatError, "a field's key .* not utf-16-le text"),
+        (lambda header: header["groups_at"], "<I", 2**31, FormatError, "no more field offsets than fit"),
+        (lambda header: header["fields_at"], "<I", 2**31, FormatError, "the file up to its last value"),
+        (lambda header: header["fields_at"] + 8, "B", 17, UnsupportedFormat, "a type of 1 to 16 at offset .* found 17"),
+        (lambda header: header["fields_at"] + 12, "<H", 0xD800, FormatError, "a field's key .* not utf-16-le text"),
     ],
 )
 def test_refusals(place, layout, value, error, message):
     data = sample()
     with pytest.raises(error, match=message):
-        gparam.parse(patched(data, place(gparam.parse(data).header), layout, value))
+        gparam.parse(patched(data, place(gparam.parse(data).headers[0]), layout, value))
 
 
 def test_long_names_are_refused():

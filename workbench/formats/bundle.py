@@ -5,7 +5,7 @@ from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from workbench.errors import FormatError, naming
-from workbench.formats import binder, dcx, dxbc
+from workbench.formats import binder, dcx, dxbc, lazy
 
 MAX_NESTING = 3
 MAX_MEMBERS = 1 << 20  # of a bundle and the binders inside it together
@@ -34,7 +34,7 @@ def programs(
     """
     members = decoded = 0
 
-    def walk(data: bytes | dcx.Decoding, holders: tuple[binder.Member, ...]) -> Iterator[Member]:
+    def walk(data: bytes, holders: tuple[binder.Member, ...]) -> Iterator[Member]:
         nonlocal members, decoded
         if len(holders) == MAX_NESTING:
             raise FormatError(f"binders are nested more than {MAX_NESTING} deep")
@@ -56,6 +56,4 @@ def programs(
                 elif content.startswith(dxbc.MAGIC):
                     yield Member(outer + name, dxbc.unpadded(content), outermost.offset)
 
-    plain = dcx.Decoding(stored) if stored.startswith(dcx.MAGIC) else stored
-    yield from walk(plain, ())
-    plain[len(plain) : len(plain)]  # the checksum comes last
+    yield from walk(lazy.decompress(stored), ())

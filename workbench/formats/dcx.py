@@ -5,7 +5,7 @@ Only what decoding relies on is checked: tools write other levels and version wo
 
 import io
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import cast
 
 from workbench.errors import FormatError, UnsupportedFormat
@@ -23,54 +23,32 @@ def decompress(data: bytes, name: str = "") -> bytes:
     """
     if data[:4] != MAGIC:
         return data
-    pieces = map(bytes, _pieces(data, name))
+    decoded = map(bytes, pieces(data, name))
     try:
-        plain = io.BytesIO(next(pieces, b""))  # most files are one piece, which is then never copied
+        plain = io.BytesIO(next(decoded, b""))  # most files are one piece, which is then never copied
         plain.seek(0, io.SEEK_END)
-        plain.writelines(pieces)
+        plain.writelines(decoded)
         return plain.getvalue()
     except MemoryError:
         size = decoded_size(data, 0, len(data))
         raise FormatError(f"it decodes to {size} bytes, for which there is not enough memory") from None
 
 
-class Decoding:
-    """The bytes inside a DCX file that is too large to hold. No slice may start before an earlier one did.
-
-    The stream's checksum and length are checked when a slice reaches the end.
-    """
-
-    def __init__(self, data: bytes, name: str = "") -> None:
-        self._pieces, self._size = _pieces(data, name), decoded_size(data, 0, len(data))
-        self._held, self._end = b"", 0
-
-    def __len__(self) -> int:
-        return self._size
-
-    def __getitem__(self, span: slice) -> bytes:
-        if span.stop >= self._end:
-            kept = [self._held_of(span)]
-            for piece in self._pieces:
-                self._end += len(piece)
-                if self._end > span.start:
-                    kept.append(bytes(piece))
-                if self._end > span.stop:
-                    break
-            self._held = b"".join(kept)
-        return self._held_of(span)
-
-    def _held_of(self, span: slice) -> bytes:
-        first = self._end - len(self._held)
-        return self._held[span.start - first : span.stop - first]
+def decompress_together(files: Mapping[str, bytes]) -> list[bytes]:
+    """As `decompress` of each, by name, and much quicker for small Kraken files. An error does not say whose it is."""
+    each = [list(pieces(data, name)) if data[:4] == MAGIC else [data] for name, data in files.items()]
+    decoded = oodle.decoded([piece for own in each for piece in own if isinstance(piece, oodle.Run)])
+    return [b"".join(next(decoded) if isinstance(piece, oodle.Run) else piece for piece in own) for own in each]
 
 
-def decoded_size(data: bytes | Decoding, offset: int, size: int) -> int:
+def decoded_size(data: bytes, offset: int, size: int) -> int:
     """What the `size` bytes at `offset` say that they decode to."""
     header = data[offset : offset + _STREAM_OFFSET] if size >= _STREAM_OFFSET else b""
     return int.from_bytes(header[0x1C:0x20], "big") if header[:4] == MAGIC else size
 
 
-def _pieces(data: bytes, name: str) -> Iterator[bytes | oodle.Run]:
+def pieces(data: bytes, name: str) -> Iterator[bytes | oodle.Run]:
+    """The content in order. The stream's length and checksum are checked after the last piece."""
     binary.expect_magic(data, b"DCS\0", "a DCX size block", 0x18)
     size, stored_size, codec = binary.unpack(">II4x4s", data, 0x1C, "the DCX sizes and codec")
     if codec not in _DECODERS:

@@ -5,15 +5,14 @@ and 16 were tested only on synthetic files. Comments and the opaque block are lo
 """
 
 import functools
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from workbench.errors import FormatError, UnsupportedFormat
 from workbench.formats import binary, records, sizes
+from workbench.formats.side_by_side import SideBySide
 
 MAGIC = "filt".encode("utf-16-le")
 MAX_NAME_BYTES = 1024  # a key and its display name together
@@ -49,37 +48,37 @@ STRIDES = np.array([TYPES[code].stride if code in TYPES else -1 for code in rang
 
 GROUP = np.dtype([("field_count", "<u4"), ("field_list", "<u4")])
 FIELD = np.dtype([("values", "<u4"), ("ids", "<u4"), ("type", "u1"), ("count", "u1"), ("word_0a", "<u2")])
-KEY = {3: np.dtype([("id", "<i4")]), 5: np.dtype([("id", "<i4"), ("time", "<f4")])}
-_EXTRA = [("group", "<u4"), ("count", "<u4"), ("ids", "<u4")]
-EXTRA = {3: np.dtype(_EXTRA), 5: np.dtype([*_EXTRA, ("byte_0c", "u1"), ("byte_0d", "u1"), ("word_0e", "<u2")])}
-
-
-class Header(NamedTuple):
-    """The stored words in order, from 0x8. Names that end in `_at` are offsets from the start of the file."""
-
-    version: int
-    byte_0c: int
-    axis_flag: int
-    word_0e: int
-    group_count: int
-    word_14: int
-    group_offsets_at: int
-    groups_at: int
-    field_offsets_at: int
-    fields_at: int
-    values_at: int
-    ids_at: int
-    opaque_at: int
-    extra_count: int
-    extras_at: int
-    extra_ids_at: int
-    float_40: float
-    comment_lists_at: int
-    comment_offsets_at: int
-    comments_at: int
-    float_50: float = math.nan  # version 5 only
-
-
+KEY = np.dtype([("id", "<i4"), ("time", "<f4")])  # version 3 ends after the ID
+EXTRA = np.dtype(  # and here after the offset of the IDs
+    [("group", "<u4"), ("count", "<u4"), ("ids", "<u4"), ("byte_0c", "u1"), ("byte_0d", "u1"), ("word_0e", "<u2")]
+)
+# The stored words in order, from 0x8. Names that end in `_at` are offsets from the start of the file.
+HEADER = np.dtype(
+    [
+        ("version", "<u4"),
+        ("byte_0c", "u1"),
+        ("axis_flag", "u1"),
+        ("word_0e", "<u2"),
+        ("group_count", "<u4"),
+        ("word_14", "<u4"),
+        ("group_offsets_at", "<u4"),
+        ("groups_at", "<u4"),
+        ("field_offsets_at", "<u4"),
+        ("fields_at", "<u4"),
+        ("values_at", "<u4"),
+        ("ids_at", "<u4"),
+        ("opaque_at", "<u4"),
+        ("extra_count", "<u4"),
+        ("extras_at", "<u4"),
+        ("extra_ids_at", "<u4"),
+        ("float_40", "<f4"),
+        ("comment_lists_at", "<u4"),
+        ("comment_offsets_at", "<u4"),
+        ("comments_at", "<u4"),
+        ("float_50", "<f4"),  # NaN in version 3, which has none
+    ]
+)
+_ABSENT_FROM_HEADER = {3: np.float32(np.nan).tobytes(), 5: b""}
 _UNREAD_TABLES = ("opaque_at", "comment_lists_at", "comment_offsets_at", "comments_at")
 
 
@@ -87,48 +86,87 @@ class Named(NamedTuple):
     """Records that each end in a key and a display name."""
 
     records: np.ndarray  # as stored, so offsets inside them are relative to their tables
-    keys: list[str]
+    keys: np.ndarray  # of str
     starts: np.ndarray  # in the file
     ends: np.ndarray  # after the display name's terminator
 
 
-@dataclass(frozen=True)
-class Gparam:
-    """Fields are in group order and values in field order; the stored counts say which belong to which."""
+class Extras(NamedTuple):
+    """Without the records that name a group which the file lacks, as when an editor has deleted it."""
 
-    size: int
-    header: Header
+    counts: np.ndarray  # by file
+    records: np.ndarray  # of EXTRA
+    ids: np.ndarray  # every record's IDs, end to end
+
+
+class Gparams(NamedTuple):
+    """One file or several. Groups are in file order, fields in group order and values in field order.
+
+    The stored counts say which belong to which.
+    """
+
+    sizes: np.ndarray
+    headers: np.ndarray  # of HEADER
     groups: Named  # of GROUP
     fields: Named  # of FIELD
     value_ids: np.ndarray
     times: np.ndarray  # NaN in version 3, which stores none
     value_bytes: np.ndarray  # the 16 bytes from each value's start, for `components`
-    strings: list[str]  # the values of type STRING
-    extras: "Extras | FormatError"
-    damage: tuple[str, ...]  # what is wrong in the tables that the values do not need
+    strings: np.ndarray  # the values of type STRING
+    extras: Extras
+    extras_errors: np.ndarray  # by file: None, or the `FormatError` for which it has no extra records here
 
 
-class Extras(NamedTuple):
-    records: np.ndarray  # of EXTRA[version]
-    ids: np.ndarray  # every record's IDs, end to end
-    stale: int  # how many more name a group that the file lacks, as when an editor has deleted it
+def parse(*contents: bytes) -> Gparams:
+    """Files are small, so several at once take hardly longer than one. An error does not say which file it is from."""
+    headers, files = np.frombuffer(b"".join(map(_header, contents)), HEADER), SideBySide(contents)
+    each, group_counts = np.arange(len(contents)), headers["group_count"]
+    offsets = files.runs("<u4", each, headers["group_offsets_at"], group_counts, 4, "group offsets")
+    owners = each.repeat(group_counts)
+    groups = _named(GROUP, files, owners, absolute(offsets, headers["groups_at"], owners), "group")
+
+    lists = absolute(groups.records["field_list"], headers["field_offsets_at"], owners)
+    offsets = files.runs("<u4", owners, lists, groups.records["field_count"], 4, "field offsets")
+    owners = owners.repeat(groups.records["field_count"])
+    fields = _named(FIELD, files, owners, absolute(offsets, headers["fields_at"], owners), "field")
+
+    counts, is_timed = fields.records["count"], (headers["version"] == 5)[owners]
+    lists = absolute(fields.records["ids"], headers["ids_at"], owners)
+    keys = files.runs(KEY, owners, lists, counts, np.where(is_timed, 8, 4), "value IDs")
+    times = np.where(is_timed.repeat(counts), keys["time"], np.float32(np.nan))
+    values = _values(files, owners, absolute(fields.records["values"], headers["values_at"], owners), fields)
+
+    errors = np.full(len(contents), None)
+    if isinstance(extras := binary.attempt(_extras, files, headers), FormatError):
+        if len(contents) > 1:
+            raise extras
+        errors[0], extras = extras, Extras(np.zeros(1, np.int64), np.empty(0, EXTRA), np.empty(0, "<i4"))
+    return Gparams(files.sizes, headers, groups, fields, keys["id"].copy(), times, *values, extras, errors)
 
 
-def parse(data: bytes) -> Gparam:
-    header = _header(data)
-    group_offsets = binary.array("<u4", data, header.group_offsets_at, header.group_count, "the group offsets")
-    terminators = (np.frombuffer(data, "<u2", len(data) // 2) == 0).nonzero()[0] * 2
-    groups = _named(GROUP, data, _absolute(group_offsets, header.groups_at), terminators, "group")
-    lists = _absolute(groups.records["field_list"], header.field_offsets_at)
-    field_offsets = _runs(np.dtype("<u4"), data, lists, groups.records["field_count"], "field offsets")
-    fields = _named(FIELD, data, _absolute(field_offsets, header.fields_at), terminators, "field")
-    key_lists = _absolute(fields.records["ids"], header.ids_at)
-    keys = _runs(KEY[header.version], data, key_lists, fields.records["count"], "value IDs")
-    times = keys["time"] if header.version == 5 else np.full(len(keys), np.nan, np.float32)
-    value_bytes, strings = _values(data, header, fields)
-    extras = binary.attempt(_extras, data, header)
-    damage = tuple(_damage(header, extras, len(data)))
-    return Gparam(len(data), header, groups, fields, keys["id"], times, value_bytes, strings, extras, damage)
+def joined(pieces: Sequence[Any]) -> Any:
+    """The `Gparams` that parsing all these pieces' files at once would give."""
+    first = pieces[0]
+    if isinstance(first, tuple):
+        return type(first)(*map(joined, zip(*pieces, strict=True)))
+    return np.concatenate(pieces) if len(pieces) > 1 else first
+
+
+def damage(files: Gparams) -> Iterator[tuple[int, str]]:
+    """What is wrong in the tables that the values do not need, each with its file's place."""
+    headers, stale = files.headers, files.headers["extra_count"] - files.extras.counts
+    for at in np.flatnonzero(stale | files.extras_errors.astype(bool)).tolist():
+        beyond = f"name a group beyond the {headers['group_count'][at]} that it has"
+        yield at, str(files.extras_errors[at] or f"of its extra records, {stale[at]} {beyond}")
+    is_outside = np.array([headers[name] > files.sizes for name in _UNREAD_TABLES])
+    for at in np.flatnonzero(is_outside.any(axis=0)).tolist():
+        names = " and ".join(np.array(_UNREAD_TABLES)[is_outside[:, at]])
+        yield at, f"the header puts {names} past the file's end at {files.sizes[at]:#x}"
+
+
+def absolute(offsets: np.ndarray, tables: np.ndarray, owners: np.ndarray) -> np.ndarray:
+    """Offsets within a table as offsets in the file, given each file's table and each offset's file."""
+    return tables.astype(np.int64)[owners] + offsets
 
 
 def components(code: int, value_bytes: np.ndarray) -> np.ndarray:
@@ -136,46 +174,33 @@ def components(code: int, value_bytes: np.ndarray) -> np.ndarray:
     return value_bytes.view(TYPES[code].component).reshape(len(value_bytes), -1)[:, : TYPES[code].components]
 
 
-def _header(data: bytes) -> Header:
+def _header(data: bytes) -> bytes:
     binary.expect_magic(data, MAGIC, "a GPARAM file")
     sizes.require_within(len(data), ".gparam", "a GPARAM file")
     (version,) = binary.unpack("<I", data, 8, "the version")
-    if version not in KEY:
+    if (absent := _ABSENT_FROM_HEADER.get(version)) is None:
         raise UnsupportedFormat(f"expected GPARAM version 3 or 5 at offset 0x8, found {version}")
-    return Header(*binary.unpack("<IBBH12If3I" + "f" * (version == 5), data, 8, "the GPARAM header"))
+    return binary.span(data, 8, HEADER.itemsize - len(absent), "the GPARAM header") + absent
 
 
-def _absolute(offsets: np.ndarray, base: int) -> np.ndarray:
-    return offsets + np.int64(base)
-
-
-def _runs(dtype: np.dtype, data: bytes, starts: np.ndarray, counts: np.ndarray, what: str) -> np.ndarray:
-    """`counts` items from each start, end to end. Lists may not add up to more than the file holds."""
-    counts = counts.astype(np.int64)
-    if (total := int(counts.sum())) * dtype.itemsize > len(data):
-        raise FormatError(f"expected no more {what} than fit in the file's {len(data)} bytes, found {total}")
-    return records.gather(dtype, data, _steps(starts, counts, dtype.itemsize), what)
-
-
-def _steps(starts: np.ndarray, counts: np.ndarray, strides: np.ndarray | int) -> np.ndarray:
-    return starts.repeat(counts) + records.ranks(counts) * strides
-
-
-def _named(dtype: np.dtype, data: bytes, starts: np.ndarray, terminators: np.ndarray, what: str) -> Named:
-    stored = records.gather(dtype, data, starts, f"a {what} record")
-    key_starts = starts + dtype.itemsize
-    found = terminators.searchsorted(key_starts)
-    key_ends, ends = terminators.take(found, mode="clip"), terminators.take(found + 1, mode="clip") + 2
-    wrong = (found + 1 >= len(terminators)) | (ends - key_starts > MAX_NAME_BYTES) | (starts & 1 == 1)
+def _named(dtype: np.dtype, files: SideBySide, owners: np.ndarray, starts: np.ndarray, what: str) -> Named:
+    files.require(owners, starts, dtype.itemsize, f"a {what} record")
+    places = files.starts[owners] + starts
+    stored = records.gather(dtype, files.data, places, f"a {what} record")
+    key_places = places + dtype.itemsize
+    found = files.terminators.searchsorted(key_places)
+    key_ends, ends = files.terminators[found], starts + files.terminators[found + 1] + 2 - places
+    wrong = (ends > files.sizes[owners]) | (ends - starts - dtype.itemsize > MAX_NAME_BYTES) | (starts & 1 == 1)
     if wrong.any():
-        at = key_starts[wrong.argmax()]
+        at = starts[wrong.argmax()] + dtype.itemsize
         raise FormatError(f"expected a {what}'s key and name at offset {at:#x}, aligned and in {MAX_NAME_BYTES} bytes")
-    if (ends - starts).sum() > len(data):
+    if files.excess(owners, ends - starts) is not None:
         raise FormatError(f"expected no more {what} records than fit in the file, found {len(starts)} that overlap")
+    texts = map(files.data.__getitem__, map(slice, key_places.tolist(), key_ends.tolist()))
     try:
-        keys = [_key(data[start:end]) for start, end in zip(key_starts.tolist(), key_ends.tolist(), strict=True)]
+        keys = np.fromiter(map(_key, texts), object, len(starts))
     except UnicodeDecodeError as error:
-        at = data.find(error.object)
+        at = files.data.find(error.object)
         raise FormatError(f"expected a {what}'s key at offset {at:#x}, but the bytes are not utf-16-le text") from None
     return Named(stored, keys, starts, ends)
 
@@ -185,17 +210,18 @@ def _key(text: bytes) -> str:
     return text.decode("utf-16-le")
 
 
-def _values(data: bytes, header: Header, fields: Named) -> tuple[np.ndarray, list[str]]:
-    types, counts = fields.records["type"], fields.records["count"].astype(np.int64)
-    strides, starts = STRIDES[types], _absolute(fields.records["values"], header.values_at)
+def _values(files: SideBySide, owners: np.ndarray, starts: np.ndarray, fields: Named) -> tuple[np.ndarray, np.ndarray]:
+    types, counts = fields.records["type"], fields.records["count"]
+    strides = STRIDES[types]
     if strides.min(initial=0) < 0:
         at = strides.argmin()
         raise UnsupportedFormat(f"expected a type of 1 to 16 at offset {fields.starts[at] + 8:#x}, found {types[at]}")
-    binary.require(data, 0, int((starts + strides * counts).max(initial=0)), "the file up to its last value")
-    offsets = _steps(starts, counts, strides.repeat(counts))
-    is_text = types == STRING
-    strings = _strings(data, starts[is_text].tolist(), counts[is_text].tolist())
-    return records.gather("V16", data + bytes(16), offsets, "a value"), strings
+    files.require(owners, 0, starts + strides * counts, "the file up to its last value")
+    strings: list[str] = []
+    for owner in np.unique(owners[types == STRING]):
+        own = (types == STRING) & (owners == owner)
+        strings += _strings(files.contents[owner], starts[own].tolist(), counts[own].tolist())
+    return files.steps("V16", owners, starts, counts, strides), np.array(strings, object)
 
 
 def _strings(data: bytes, starts: list[int], counts: list[int]) -> list[str]:
@@ -210,17 +236,14 @@ def _strings(data: bytes, starts: list[int], counts: list[int]) -> list[str]:
     return strings
 
 
-def _extras(data: bytes, header: Header) -> Extras:
-    stored = binary.array(EXTRA[header.version], data, header.extras_at, header.extra_count, "the extra records")
-    extras = stored[stored["group"] < header.group_count]
-    ids = _runs(np.dtype("<i4"), data, _absolute(extras["ids"], header.extra_ids_at), extras["count"], "extra IDs")
-    return Extras(extras, ids, len(stored) - len(extras))
-
-
-def _damage(header: Header, extras: Extras | FormatError, size: int) -> Iterator[str]:
-    if isinstance(extras, FormatError):
-        yield str(extras)
-    elif extras.stale:
-        yield f"of its extra records, {extras.stale} name a group beyond the {header.group_count} that it has"
-    if outside := [name for name in _UNREAD_TABLES if getattr(header, name) > size]:
-        yield f"the header puts {' and '.join(outside)} past the file's end at {size:#x}"
+def _extras(files: SideBySide, headers: np.ndarray) -> Extras:
+    each, counts, has_flags = np.arange(len(headers)), headers["extra_count"], headers["version"] == 5
+    stored = files.runs(EXTRA, each, headers["extras_at"], counts, np.where(has_flags, 16, 12), "extra records")
+    owners = each.repeat(counts)
+    for flag in ("byte_0c", "byte_0d", "word_0e"):
+        stored[flag][~has_flags[owners]] = 0
+    names_a_group = stored["group"] < headers["group_count"][owners]
+    stored, owners = stored[names_a_group], owners[names_a_group]
+    lists = absolute(stored["ids"], headers["extra_ids_at"], owners)
+    ids = files.runs("<i4", owners, lists, stored["count"], 4, "extra IDs")
+    return Extras(np.bincount(owners, minlength=len(headers)), stored, ids)

@@ -5,6 +5,7 @@ dtypes here describe; parts are many, and come as arrays.
 """
 
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -43,6 +44,7 @@ _BOX = {
     "priority": (0x09, "u1"),
     "group_word": (0x0A, "<i2"),
 }
+_PART_BYTES_READ = 0x78  # of 0xA0 in Sekiro, and 0xC0 in Elden Ring
 _PART = {
     "name_at": (0x00, "<i8"),
     "position": (0x20, "3<f4"),
@@ -54,7 +56,7 @@ _PART = {
 }
 _KINDS = {0: "map_piece", 2: "enemy", 4: "player", 5: "collision", 10: "dummy_enemy", 11: "connect_collision"}
 GRAPHICS = np.dtype([(name, "<i4") for name in ("light_set", "fog", "scattering", "env_map")])
-MASKS = layout(0x40, {"display_groups": (0x00, "V32"), "draw_groups": (0x20, "V32")})
+MASKS = layout(0x40, {"display_groups": (0x00, "4<u8"), "draw_groups": (0x20, "4<u8")})
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,8 @@ DIALECTS = {
         box=layout(
             0x34, _BOX | {"mode": (0x24, "<i4"), "diffuse_scale": (0x28, "<f4"), "specular_scale": (0x2C, "<f4")}
         ),
-        part=layout(0xA0, _PART | {"kind": (0x08, "<i4"), "model": (0x10, "<i4")}),
-        part_entity=layout(0x3C, {"entity_id": (0x00, "<i4"), "entity_groups": (0x1C, "V32")}),
+        part=layout(_PART_BYTES_READ, _PART | {"kind": (0x08, "<i4"), "model": (0x10, "<i4")}),
+        part_entity=layout(0x3C, {"entity_id": (0x00, "<i4"), "entity_groups": (0x1C, "4<u8")}),
         collision=layout(0x60, {}),
         scene=layout(0x50, {"selectors": (0x3C, "4i1"), "transition_time": (0x40, "<f4")}),
     ),
@@ -92,14 +94,14 @@ DIALECTS = {
             0x3C,
             _BOX | {"specular_scale": (0x24, "<f4"), "point_light_scale": (0x28, "<f4"), "word_34": (0x34, "<i2")},
         ),
-        part=layout(0xC0, _PART | {"kind": (0x0C, "<i4"), "model": (0x14, "<i4")}),
+        part=layout(_PART_BYTES_READ, _PART | {"kind": (0x0C, "<i4"), "model": (0x14, "<i4")}),
         part_entity=layout(
             0x3C,
             {
                 "entity_id": (0x00, "<u4"),
                 "uses_draw_param": (0x04, "u1"),
                 "draw_param_id": (0x08, "<i2"),
-                "entity_groups": (0x1C, "V32"),
+                "entity_groups": (0x1C, "4<u8"),
             },
         ),
         collision=layout(0x50, {"override": (0x35, "u1")}),
@@ -135,6 +137,9 @@ class Parts(NamedTuple):
     masks: np.ndarray  # zero for a part that stores none
     graphics: np.ndarray  # likewise; `records["graphics_at"]` is 0 then
 
+    def where(self, keep: np.ndarray) -> "Parts":
+        return Parts(*(column[keep] for column in self))
+
 
 class Layout:
     """A layout's table of contents. What its methods return holds no reference to `data`."""
@@ -167,24 +172,29 @@ class Layout:
             found.append(Collision(_distinct(self._name(start + name_at), seen), graphics, scene, type_data))
         return found
 
-    def parts(self) -> Parts:
+    def parts(self, model: Callable[[str], object] | None = None) -> Parts:
+        """All, or those whose model's name passes a test."""
         starts, model_starts = self._entries(_PARTS), self._entries(_MODELS)
+        models = self._names(model_starts + records.gather("<i8", self._data, model_starts, "a model"))
+        is_wanted = np.array([*(bool(model(name)) for name in models), False]) if model else None
+        if is_wanted is not None and not is_wanted.any():
+            starts = starts[:0]
         stored = records.gather(self._dialect.part, self._data, starts, "a part")
-        model_names = model_starts + records.gather("<i8", self._data, model_starts, "a model")
-        models = self._names(model_names)
-        if len(unknown := stored["model"][(stored["model"] < -1) | (stored["model"] >= len(models))]):
+        numbers = stored["model"].astype(np.int64)
+        if len(unknown := numbers[(numbers < -1) | (numbers >= len(models))]):
             raise FormatError(f"expected parts to name one of the layout's {len(models)} models, found {unknown[0]}")
         names, seen = self._names(starts + stored["name_at"]), dict[str, int]()
         if len(set(names)) < len(names):
             names = [_distinct(name, seen) for name in names]
-        return Parts(
-            np.array(names, object),
-            np.array([*map(sys.intern, models), None], object)[stored["model"]],
+        parts = Parts(
+            np.fromiter(names, object, len(names)),
+            np.fromiter([*map(sys.intern, models), None], object)[numbers],
             stored,
             records.gather(self._dialect.part_entity, self._data, starts + stored["entity_at"], "a part's entity data"),
             self._optional(MASKS, starts, stored["masks_at"], "a part's draw groups"),
             self._optional(GRAPHICS, starts, stored["graphics_at"], "a part's graphics selectors"),
         )
+        return parts if is_wanted is None else parts.where(is_wanted[numbers])
 
     def _regions(self, kind: int, type_bytes: int) -> list[Region]:
         found, dialect, seen = [], self._dialect, dict[str, int]()

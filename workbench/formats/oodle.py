@@ -4,9 +4,9 @@ Framing: the wiki's "DCX envelopes", section "Kraken payload framing". The games
 that some mod tools add are skipped, so damage can decode to wrong bytes without an error.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, islice
+from itertools import groupby
 from typing import NamedTuple
 
 from workbench.errors import FormatError, UnsupportedFormat
@@ -14,7 +14,6 @@ from workbench.formats import binary, kraken
 from workbench.formats.kraken_fills import without_single_symbols
 
 BLOCK_BYTES = 0x40000
-MAX_RUN_BLOCKS = 64
 STORED, FILL, LZB16, KRAKEN = -1, -2, 2, 6
 _INDEPENDENT_BLOCK, _STORED_FLAG, _CHECKSUM_FLAG = 0x8C, 0x40, 0x80
 _CHECKSUM_BYTES = 3
@@ -40,15 +39,23 @@ class Run:
         return sum(quantum.size for block in self.blocks for quantum in block)
 
     def __bytes__(self) -> bytes:
-        if self.is_kraken:
-            return _kraken([quantum for (quantum,) in self.blocks])
-        return b"".join(map(_plain_block, self.blocks))
+        return next(decoded([self]))
+
+    def split(self, count: int) -> list["Run"]:
+        """Into runs of so many blocks."""
+        return [Run(self.blocks[at : at + count], self.is_kraken) for at in range(0, len(self.blocks), count)]
 
 
 def runs(stream: bytes, size: int) -> Iterator[Run]:
     for is_kraken, group in groupby(blocks(stream, size), lambda block: block[0].codec == KRAKEN):
-        while some := list(islice(group, MAX_RUN_BLOCKS)):
-            yield Run(some, is_kraken)
+        yield Run(list(group), is_kraken)
+
+
+def decoded(some: Sequence[Run]) -> Iterator[bytes]:
+    """Each run's bytes. All go to the Kraken process in one turn."""
+    coded = [[quantum for (quantum,) in run.blocks] for run in some if run.is_kraken]
+    answers = iter(_kraken(coded) if coded else ())
+    return (next(answers) if run.is_kraken else b"".join(map(_plain_block, run.blocks)) for run in some)
 
 
 def blocks(stream: bytes, size: int) -> list[list[Quantum]]:
@@ -77,37 +84,38 @@ def _quanta(stream: bytes, offset: int, size: int) -> Iterator[tuple[Quantum, in
         raise UnsupportedFormat(f"expected Kraken (6) or LZB16 (2) {where}, found codec {codec}")
     whole, header_size = _QUANTA[codec]
     for start in range(0, size, whole):
-        decoded = min(size - start, whole)
+        length = min(size - start, whole)
         header = binary.span(stream, offset, header_size, "an Oodle quantum's header")
         escape, last = divmod(int.from_bytes(header, "big"), whole)
         if last < whole - 1:
-            kind, stored = STORED if last + 1 == decoded else codec, last + 1
+            kind, stored = STORED if last + 1 == length else codec, last + 1
         elif escape in (1, 2):
-            kind, stored = (FILL, 1) if escape == 1 else (STORED, decoded)
+            kind, stored = (FILL, 1) if escape == 1 else (STORED, length)
         else:
             raise UnsupportedFormat(
                 f"expected coded, stored or filled quanta in the block {where}, found {header.hex()}"
             )
         offset += header_size + (_CHECKSUM_BYTES if has_checksums and kind != FILL else 0) + stored
-        yield Quantum(kind, binary.span(stream, offset - stored, stored, "an Oodle quantum"), decoded), offset
+        yield Quantum(kind, binary.span(stream, offset - stored, stored, "an Oodle quantum"), length), offset
 
 
-def _kraken(quanta: list[Quantum]) -> bytes:
-    def decode(payloads: list[bytes]) -> bytes:
-        framed = (bytes([_INDEPENDENT_BLOCK, KRAKEN]) + (len(one) - 1).to_bytes(3, "big") + one for one in payloads)
-        return kraken.decode([(block, quantum.size) for block, quantum in zip(framed, quanta, strict=True)])
+def _kraken(coded: list[list[Quantum]]) -> list[bytes]:
+    def framed(payload: bytes, size: int) -> tuple[bytes, int]:
+        return bytes([_INDEPENDENT_BLOCK, KRAKEN]) + (len(payload) - 1).to_bytes(3, "big") + payload, size
 
-    stored = [quantum.payload for quantum in quanta]
+    stored = [[framed(data, size) for _, data, size in run] for run in coded]
     try:
-        return decode(stored)
+        return kraken.decode(*stored)
     except FormatError as refusal:  # one file in many thousands, so the others are not walked
         try:
-            rewritten = [without_single_symbols(bytes(quantum.payload), quantum.size) for quantum in quanta]
+            rewritten = [
+                [framed(without_single_symbols(bytes(data), size), size) for _, data, size in run] for run in coded
+            ]
         except FormatError:
             raise refusal from None
         if rewritten == stored:
             raise
-        return decode(rewritten)
+        return kraken.decode(*rewritten)
 
 
 def _plain_block(quanta: list[Quantum]) -> bytes:

@@ -50,4 +50,4 @@ def of_binder(data: bytes) -> Games:
     """By the name of its first member, whose offset ends that member's record."""
     record_end = 0x40 + int.from_bytes(data[0x20:0x28], "little")
     name_at = int.from_bytes(data[record_end - 4 : record_end], "little")
-    return of_path_at(data, name_at) if data.startswith(b"BND4") else UNSAID
+    return of_path_at(data, name_at) if data[:4] == b"BND4" else UNSAID

@@ -7,6 +7,8 @@ from numpy.typing import DTypeLike
 
 from workbench.formats import binary
 
+Numbers = np.ndarray | int  # one for each, or the same for all
+
 
 def layout(size: int, fields: Mapping[str, tuple[int, str]]) -> np.dtype:
     """The dtype of a record of `size` bytes, from each named field's offset and format."""
@@ -31,5 +33,14 @@ def ranks(counts: np.ndarray) -> np.ndarray:
     >>> ranks(np.array([2, 0, 3])).tolist()
     [0, 1, 0, 1, 2]
     """
-    firsts = (counts.cumsum() - counts).repeat(counts)
-    return np.arange(len(firsts)) - firsts
+    return steps(0, counts, 1)
+
+
+def steps(starts: Numbers, counts: np.ndarray, strides: Numbers) -> np.ndarray:
+    """Runs of evenly spaced numbers, end to end.
+
+    >>> steps(np.array([10, 50]), np.array([2, 3]), 4).tolist()
+    [10, 14, 50, 54, 58]
+    """
+    firsts = (starts - (counts.cumsum() - counts) * strides).repeat(counts)
+    return firsts + np.arange(len(firsts)) * (np.repeat(strides, counts) if np.ndim(strides) else strides)

@@ -62,20 +62,15 @@ def objects(values: Iterable[Any]) -> np.ndarray:
     return np.fromiter(values, object)
 
 
-def optional_integers(values: Any, present: Any = True) -> Any:
+def optional_integers(values: Any, present: np.ndarray | None = None) -> Any:
     """A column of integers with gaps: where `present` is false, or a value is None."""
     import pandas as pd
 
-    column = pd.array(values, dtype="Int64")
-    column[~np.broadcast_to(present, len(column))] = pd.NA
-    return column
+    if present is None:
+        return pd.array(values, dtype="Int64")
+    return pd.arrays.IntegerArray(values.astype(np.int64), ~present)
 
 
 def file_column(paths: Iterable[str], counts: Sequence[int] | np.ndarray) -> Any:
     """Each file's bare name, repeated for its rows."""
     return texts([bare_name(path) for path in paths]).repeat(counts)
-
-
-def joined(arrays: Sequence[np.ndarray], dtype: np.dtype) -> np.ndarray:
-    """Records end to end. `np.concatenate` compares structured dtypes field by field, which is far slower."""
-    return np.frombuffer(b"".join([array.view(np.uint8).data for array in arrays]), dtype)

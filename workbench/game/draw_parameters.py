@@ -4,38 +4,34 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from itertools import islice
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench.base.bulk import collector_paused
 from workbench.claims.evidence import remembered
-from workbench.formats import gparam
-from workbench.formats.records import ranks
+from workbench.errors import FormatError
+from workbench.formats import binary, gparam
 from workbench.game import timelines
-from workbench.game.columns import (
-    bare_name,
-    file_column,
-    file_pattern,
-    joined,
-    objects,
-    optional_integers,
-    table,
-    texts,
-)
+from workbench.game.columns import file_pattern, objects, optional_integers, table, texts
 from workbench.game.damage import PartlyDamaged
+from workbench.game.gparam_values import Keys, Parsed, sharing_an_id
 from workbench.models import time_of_day
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_FILES_AT_ONCE = 32
 _NAME = re.compile(r"([ms][0-9]{2}_[0-9]{2})_([0-9]{4})(?:_(.+))?")
 
 
 class DrawParameters(PartlyDamaged):
-    def gparams(self, name: str | None = None) -> pd.DataFrame:
+    def gparams(self, name: str | None = None, group: Keys = None, field: Keys = None) -> pd.DataFrame:
         """One row per stored value, in stored order.
+
+        `group` and `field` are keys, `*` patterns or lists of them. They save the time and memory of the other rows.
 
         ========================== ====================================================================================
         file, group, field         the file's bare name, and the group's and field's keys
@@ -49,7 +45,23 @@ class DrawParameters(PartlyDamaged):
         Floats are the stored f32 exactly: compare them with `np.float32(0.0015)`, not with `0.0015`. Type 7,
         which the pages call unsigned, is shown signed, as SoulsFormatsNEXT shows it.
         """
-        return self._stored_values(gparam_path(name))
+        files = self._gparam_files(gparam_path(name))
+        fields = files.fields(group, field)
+        values, counts = files.values(fields), files.counts[fields]
+        columns = files.labels(fields, counts)
+        columns |= {"value_id": files.stored.value_ids[values], "time": files.stored.times[values].copy()}
+        with collector_paused():
+            columns |= files.columns(values)
+        return table(columns | {"field_index": files.field_indexes[fields].repeat(counts)})
+
+    def gparam_ids(self, name: str | None = None) -> pd.DataFrame:
+        """One row per group and value ID: file, group, value_id, and `value_count`, over all fields and times."""
+        files = self._gparam_files(gparam_path(name))
+        groups, value_ids = files.group_of_field.repeat(files.counts), files.stored.value_ids
+        pairs, firsts = sharing_an_id(groups, value_ids)
+        columns = {"file": texts(files.names[files.file_of_group[groups[firsts]]])}
+        columns |= {"group": texts(files.stored.groups.keys[groups[firsts]]), "value_id": value_ids[firsts]}
+        return table(columns | {"value_count": np.bincount(pairs)})
 
     def gparam_files(self, name: str | None = None) -> pd.DataFrame:
         """One row per file.
@@ -59,19 +71,16 @@ class DrawParameters(PartlyDamaged):
         stem, id, slot, sub_id     "m00_00", 120, 1 and 20 for "m00_00_0120_weatheroutdoor"; missing for "default"
         layer                      "weatheroutdoor" there; "" for a name with no suffix
         axis_offset, axis_period   the time axis in hours, as the games derive it; a period of 0 does not wrap
-        version, axis_flag, ...    every header word: see `workbench.formats.gparam.Header`
+        version, axis_flag, ...    every header word: see `workbench.formats.gparam.HEADER`
         ========================== ====================================================================================
         """
         files = self._gparam_files(gparam_path(name))
-        names = [bare_name(path) for path in files]
-        stems, numbers, layers = zip(*map(_name_parts, names), strict=True)
-        ids = optional_integers(numbers)
-        words = zip(gparam.Header._fields, zip(*(file.header for file in files.values()), strict=True), strict=True)
-        header = {word: np.array(values, np.float32 if "float" in word else np.int64) for word, values in words}
-        columns = {"file": texts(names), "stem": texts(stems), "id": ids, "slot": ids // 100 % 10, "sub_id": ids % 100}
-        columns |= {"layer": texts(layers), "size": np.array([file.size for file in files.values()])}
-        offset, period = time_of_day.axis(*(header[word] for word in ("version", "axis_flag", "float_40", "float_50")))
-        return table(columns | {"axis_offset": offset, "axis_period": period} | header)
+        stems, numbers, layers = zip(*map(_name_parts, files.names), strict=True)
+        ids, headers = optional_integers(numbers), files.stored.headers
+        columns = {"file": texts(files.names), "stem": texts(stems), "id": ids}
+        columns |= {"slot": ids // 100 % 10, "sub_id": ids % 100, "layer": texts(layers), "size": files.stored.sizes}
+        columns |= dict(zip(("axis_offset", "axis_period"), timelines.axes(headers), strict=True))
+        return table(columns | {word: headers[word] for word in gparam.HEADER.names or ()}).copy()
 
     def gparam_groups(self, name: str | None = None) -> pd.DataFrame:
         """One row per group, empty ones too. An extra record that names no group is ignored, with a notice.
@@ -86,16 +95,7 @@ class DrawParameters(PartlyDamaged):
         start, end, field_list_at  offsets in the file: the group's record, and its list of field offsets
         ========================== ====================================================================================
         """
-        parsed = self._gparam_files(gparam_path(name))
-        extras = self._sound(gparam_path(name), {path: file.extras for path, file in parsed.items()})
-        files = {path: parsed[path] for path in extras}
-        each = list(files.values())
-        counts = np.array([len(file.groups.keys) for file in each])
-        stored = joined([file.groups.records for file in each], gparam.GROUP)
-        columns = {"file": file_column(files, counts), "group_index": ranks(counts)}
-        columns |= {"group": _keys([file.groups for file in each]), "field_count": stored["field_count"]}
-        columns |= _extra_columns(list(extras.values()), counts.tolist()) | _extents([file.groups for file in each])
-        return table(columns | {"field_list_at": stored["field_list"] + _bases(each, "field_offsets_at", counts)})
+        return self._groups(gparam_path(name))
 
     def gparam_fields(self, name: str | None = None) -> pd.DataFrame:
         """One row per field, with where its bytes lie.
@@ -109,22 +109,20 @@ class DrawParameters(PartlyDamaged):
         ========================== ====================================================================================
         """
         files = self._gparam_files(gparam_path(name))
-        each = list(files.values())
-        counts = np.array([len(file.fields.keys) for file in each])
-        columns, stored = _field_labels(files)
-        groups = joined([file.groups.records for file in each], gparam.GROUP)
-        columns["group_index"] = ranks(np.array([len(file.groups.keys) for file in each])).repeat(groups["field_count"])
-        columns |= {"value_count": stored["count"], "word_0a": stored["word_0a"]}
-        columns |= {"stride": gparam.STRIDES[stored["type"]]} | _extents([file.fields for file in each])
-        columns["values_at"] = stored["values"] + _bases(each, "values_at", counts)
-        return table(columns | {"ids_at": stored["ids"] + _bases(each, "ids_at", counts)})
+        fields, headers = files.stored.fields, files.stored.headers
+        columns = files.labels(slice(None)) | {"field_index": files.field_indexes.copy()}
+        columns |= {"group_index": files.group_indexes[files.group_of_field], "value_count": files.counts}
+        columns |= {"word_0a": fields.records["word_0a"], "stride": gparam.STRIDES[files.types]} | _extents(fields)
+        for part in ("values", "ids"):
+            columns[f"{part}_at"] = gparam.absolute(fields.records[part], headers[f"{part}_at"], files.file_of_field)
+        return table(columns)
 
     def gparam_at(
         self,
         hours: ArrayLike,
         name: str | None = None,
-        group: timelines.Keys = None,
-        field: timelines.Keys = None,
+        group: Keys = None,
+        field: Keys = None,
         value_id: ArrayLike | None = None,
         *,
         reading: time_of_day.Reading | str = "published",
@@ -152,38 +150,48 @@ class DrawParameters(PartlyDamaged):
     def gparam_timelines(
         self,
         name: str | None = None,
-        group: timelines.Keys = None,
-        field: timelines.Keys = None,
+        group: Keys = None,
+        field: Keys = None,
         value_id: ArrayLike | None = None,
         *,
         slots: Mapping[str, str] | None = None,
+        min_keys: int = 1,
     ) -> tuple[pd.DataFrame, time_of_day.Timelines]:
         """What `gparam_at` evaluates: a table with one row per field and value ID, and their keys as arrays.
 
-        A fit can pass the arrays to `time_of_day.evaluate` many times, and never build a table.
+        A fit can pass the arrays to `time_of_day.evaluate` many times, and never build a table. `min_keys=2` leaves
+        out the constants, which are most.
         """
-        values = timelines.select(self.gparams(name), group, field, value_id)
-        return timelines.gather(values, self.gparam_files(name), self.name, slots or {})
+        files = self._gparam_files(gparam_path(name))
+        return timelines.gather(files, files.fields(group, field), value_id, min_keys, self.name, slots or {})
 
     @remembered
-    def _gparam_files(self, pattern: str) -> dict[str, gparam.Gparam]:
-        files = self.parse(pattern, gparam.parse)
-        for path, file in files.items():
-            for damage in file.damage:
-                self._note_damage(path, damage)
+    def _gparam_files(self, pattern: str) -> Parsed:
+        contents, pieces = self._parse_each(pattern, bytes), []
+        by_path: dict[str, gparam.Gparams | FormatError] = {}
+        while run := dict(islice(contents, _FILES_AT_ONCE)):
+            try:
+                pieces.append(gparam.parse(*run.values()))
+                by_path |= dict.fromkeys(run, pieces[-1])
+            except FormatError:  # one by one, to find whose it is
+                alone = {path: binary.attempt(gparam.parse, data) for path, data in run.items()}
+                pieces += [piece for piece in alone.values() if not isinstance(piece, FormatError)]
+                by_path |= alone
+        files = Parsed(list(self._sound(pattern, by_path)), gparam.joined(pieces))
+        for at, damage in gparam.damage(files.stored):
+            self._note_damage(files.paths[at], damage)
         return files
 
     @remembered
-    @collector_paused()
-    def _stored_values(self, pattern: str) -> pd.DataFrame:
+    def _groups(self, pattern: str) -> pd.DataFrame:
         files = self._gparam_files(pattern)
-        labels, stored = _field_labels(files)
-        columns = {name: column.repeat(stored["count"]) for name, column in labels.items()}
-        columns["value_id"] = np.concatenate([file.value_ids for file in files.values()])
-        columns["time"] = np.concatenate([file.times for file in files.values()])
-        columns |= _value_columns(columns["type"], list(files.values()))
-        columns["field_index"] = columns.pop("field_index")  # to the end
-        return table(columns)
+        stored, groups, owners = files.stored, files.stored.groups, files.file_of_group
+        self._sound(pattern, dict(zip(files.paths, stored.extras_errors, strict=True)))
+        columns = {"file": texts(files.names[owners]), "group_index": files.group_indexes, "group": texts(groups.keys)}
+        columns |= {"field_count": groups.records["field_count"]} | _extra_columns(files) | _extents(groups)
+        lists = gparam.absolute(groups.records["field_list"], stored.headers["field_offsets_at"], owners)
+        rows = table(columns | {"field_list_at": lists})
+        return rows[~stored.extras_errors.astype(bool)[owners]].reset_index(drop=True)
 
 
 def gparam_path(name: str | None) -> str:
@@ -196,81 +204,19 @@ def _name_parts(name: str) -> tuple[str | None, int | None, str]:
     return (match[1], int(match[2]), match[3] or "") if match else (None, None, "")
 
 
-def _keys(lists: list[gparam.Named]) -> Any:
-    keys: list[str] = []
-    for named in lists:
-        keys += named.keys
-    return texts(keys)
+def _extents(named: gparam.Named) -> dict[str, np.ndarray]:
+    return {"start": named.starts.copy(), "end": named.ends.copy()}
 
 
-def _extents(lists: list[gparam.Named]) -> dict[str, np.ndarray]:
-    return {
-        "start": np.concatenate([named.starts for named in lists]),
-        "end": np.concatenate([named.ends for named in lists]),
-    }
-
-
-def _bases(files: list[gparam.Gparam], word: str, counts: np.ndarray) -> np.ndarray:
-    return np.repeat([getattr(file.header, word) for file in files], counts)
-
-
-def _field_labels(files: dict[str, gparam.Gparam]) -> tuple[dict[str, Any], np.ndarray]:
-    """The columns that name each field, and the fields' records."""
-    groups, fields = [file.groups for file in files.values()], [file.fields for file in files.values()]
-    stored = joined([named.records for named in fields], gparam.FIELD)
-    field_counts = joined([named.records for named in groups], gparam.GROUP)["field_count"].astype(np.int64)
-    return {
-        "file": file_column(files, [len(named.keys) for named in fields]),
-        "group": _keys(groups).repeat(field_counts),
-        "field": _keys(fields),
-        "type": stored["type"],
-        "field_index": ranks(field_counts),
-    }, stored
-
-
-def _value_columns(types: np.ndarray, files: list[gparam.Gparam]) -> dict[str, np.ndarray]:
-    value_bytes = np.concatenate([file.value_bytes for file in files])
-    values, lanes = np.empty(len(types), object), np.full((4, len(types)), np.nan)
-    for code in np.flatnonzero(np.bincount(types)).tolist():
-        rows = np.flatnonzero(types == code)
-        if code == gparam.STRING:
-            values[rows] = objects(text for file in files for text in file.strings)
-            continue
-        # Most values recur, so rows with the same bytes share one object.
-        examples, kinds = _distinct(gparam.components(code, value_bytes.take(rows)))
-        numbers = examples.T != 0 if code == gparam.BOOLEAN else examples.T
-        with np.errstate(invalid="ignore"):  # a signalling NaN
-            for lane, column in zip(lanes, numbers, strict=False):
-                lane[rows] = column[kinds]
-            listed = numbers.tolist()
-        values[rows] = objects(listed[0] if len(listed) == 1 else zip(*listed, strict=True))[kinds]
-    return {"value": values} | dict(zip("xyzw", lanes, strict=True))
-
-
-def _distinct(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The rows that differ in any bit, and which of them each row is."""
-    import pandas as pd
-
-    first, *others = numbers.view(f"u{numbers.itemsize}").T
-    kinds, found = pd.factorize(first)
-    for bits in others:  # a component of a vector has at most 32
-        kinds, found = pd.factorize(kinds << 32 | bits)
-    examples = np.empty(len(found), np.int64)
-    examples[kinds] = np.arange(len(kinds))
-    return numbers[examples], kinds
-
-
-def _extra_columns(files: list[gparam.Extras], group_counts: list[int]) -> dict[str, np.ndarray]:
-    total = sum(group_counts)
+def _extra_columns(files: Parsed) -> dict[str, np.ndarray]:
+    extras, total = files.stored.extras, len(files.file_of_group)
+    first_groups = files.file_of_group.searchsorted(np.arange(len(files.paths)))
     counts, flags, ids = np.zeros(total, np.int64), np.zeros((total, 3), np.int64), objects([()] * total)
-    first_row = 0
-    for extras, group_count in zip(files, group_counts, strict=True):
-        first_id, listed = 0, extras.ids.tolist()
-        for group, count, _, *words in extras.records.tolist():
-            row = first_row + group
-            counts[row] += 1
-            flags[row], ids[row] = words or 0, tuple(listed[first_id : first_id + count])
-            first_id += count
-        first_row += group_count
+    listed = iter(extras.ids.tolist())
+    for first, (group, count, _, *words) in zip(
+        first_groups.repeat(extras.counts).tolist(), extras.records.tolist(), strict=True
+    ):
+        counts[first + group] += 1
+        flags[first + group], ids[first + group] = words, tuple(islice(listed, count))
     named_flags = dict(zip(("rows_inactive", "force_id_0", "extra_word_0e"), flags.T, strict=True))
     return {"has_extra": counts > 0, "extra_count": counts, "extra_ids": ids} | named_flags

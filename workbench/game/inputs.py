@@ -60,7 +60,7 @@ def _is_built_in(game: Game, name: str) -> bool:
 def _reads(game: Game, need: str) -> Iterator[Callable[[], object]]:
     match need:
         case "layouts":
-            yield from (game.env_boxes, game.collisions, partial(game.parts, model=""))
+            yield from (game.env_boxes, game.collisions, game.parts)
         case "draw-parameters":
             yield game.gparam_groups
         case "scripts":

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TypeVar
@@ -13,18 +13,18 @@ from workbench.claims import evidence
 from workbench.claims.facts import Fact, Lookup, Origin, Place, Population, Question, Read, Refusal
 from workbench.claims.needs import Remedy, need_of
 from workbench.errors import FormatError, MissingInput, UnsupportedFormat, WorkbenchError, naming
-from workbench.formats import dcx, regulation
+from workbench.formats import binary, dcx, lazy, regulation
 from workbench.formats.executable import product_version
 from workbench.game import remedies
 from workbench.game.catalogue import Catalogue
 from workbench.game.keys import Paramdex, homes
 from workbench.game.progress import with_progress
+from workbench.game.read_ahead import read_ahead
 from workbench.game.recognition import owners_of
 from workbench.game.sources import Source, game_path, is_pattern
 
 T = TypeVar("T")
 REGULATION = "/regulation.bin"
-READ_AHEAD_BYTES = 2 << 20
 
 
 class Install:
@@ -59,32 +59,15 @@ class Install:
     def read(self, path: str) -> bytes:
         """A file's bytes, decrypted and decompressed."""
         path = game_path(path)
-        data = self.raw(path)
-        if path == REGULATION:
-            self._ask("obstacle", path)  # the key can come, go or change
-        with naming(self._where(path)):
-            return dcx.decompress(self._decrypted(path, data), path)
+        return self._decompressed(path, self._compressed(path))
 
-    def parse(self, pattern: str, parser: Callable[[bytes], T]) -> dict[str, T]:
+    def parse(self, pattern: str, parser: Callable[[bytes], T], *, lazily: bool = False) -> dict[str, T]:
         """Parse one file, or every file that matches a pattern, by path.
 
-        A pattern's unreadable members are left out with a warning, and make the population incomplete.
+        A pattern's unreadable members are left out with a warning, and make the population incomplete. With
+        `lazily`, the parser gets what `formats.lazy` gives, which suits a large binder of which it reads little.
         """
-        pattern = game_path(pattern)
-        if not is_pattern(pattern):
-            return {pattern: self._parse(pattern, self.read(pattern), parser)}
-        parsed, failures = {}, []
-        for path, content in self._read_ahead(with_progress(self.paths(pattern), f"{self.title} {pattern}")):
-            try:
-                if isinstance(content, FormatError):
-                    raise content
-                parsed[path] = self._parse(path, content, parser)
-            except FormatError as error:
-                failures.append(error)
-                self.refuse(path, error)
-        if not parsed:
-            raise failures[0]
-        return parsed
+        return dict(self._parse_each(game_path(pattern), parser, lazily=lazily))
 
     def refuse(self, path: str, error: FormatError) -> None:
         """Leave an unreadable member out of a population, never silently."""
@@ -228,20 +211,42 @@ class Install:
             return plain
         raise MissingInput(f"the key in {keys.place('regulation.txt')} does not fit, or the file is damaged")
 
-    def _read_ahead(self, paths: Iterable[str]) -> Iterator[tuple[str, bytes | FormatError]]:
-        """Small files are decoded in runs, since taking turns with the Kraken process file by file slows both sides."""
-        run: dict[str, bytes | FormatError] = {}
-        size = 0
-        for path in paths:
+    def _compressed(self, path: str) -> bytes:
+        data = self.raw(path)
+        if path != REGULATION:
+            return data
+        self._ask("obstacle", path)  # the key can come, go or change
+        with naming(self._where(path)):
+            return self._decrypted(path, data)
+
+    def _decompressed(self, path: str, data: bytes) -> bytes:
+        with naming(self._where(path)):
+            return dcx.decompress(data, path)
+
+    def _read_lazily(self, path: str) -> bytes:
+        data = self._compressed(path)
+        with naming(self._where(path)):
+            return lazy.decompress(data, path)
+
+    def _parse_each(
+        self, pattern: str, parser: Callable[[bytes], T], *, lazily: bool = False
+    ) -> Iterator[tuple[str, T]]:
+        if not is_pattern(pattern):
+            yield pattern, self._parse(pattern, (self._read_lazily if lazily else self.read)(pattern), parser)
+            return
+        paths, failures = self.paths(pattern), []
+        shown = with_progress(paths, f"{self.title} {pattern}")
+        one_by_one = ((path, binary.attempt(self._read_lazily, path)) for path in shown)
+        for path, content in one_by_one if lazily else read_ahead(shown, self._compressed, self._decompressed):
             try:
-                run[path] = data = self.read(path)
-                size += len(data)
+                if isinstance(content, FormatError):
+                    raise content
+                yield path, self._parse(path, content, parser)
             except FormatError as error:
-                run[path] = error
-            if size > READ_AHEAD_BYTES:
-                yield from run.items()
-                run, size = {}, 0
-        yield from run.items()
+                failures.append(error)
+                self.refuse(path, error)
+        if len(failures) == len(paths):
+            raise failures[0]
 
     def _parse(self, path: str, data: bytes, parser: Callable[[bytes], T]) -> T:
         with naming(self._where(path)):

@@ -164,7 +164,12 @@ class Layouts(PartlyDamaged):
     def _parts(self, pattern: str, model: str | None, with_draw_param: bool) -> pd.DataFrame:
         if with_draw_param and not traits(self.name).parts_name_draw_params:
             raise UsageError(f"{self.title}'s parts name no PartsDrawParam row")
-        layouts = self._layouts(pattern, lambda layout: _compact(_chosen(layout.parts(), model, with_draw_param)))
+
+        def chosen(layout: msb.Layout) -> dict[str, np.ndarray]:
+            parts = layout.parts(None if model is None else matcher(model, any_case=True))
+            return _compact(parts.where(parts.entities["draw_param_id"] != 0) if with_draw_param else parts)
+
+        layouts = self._layouts(pattern, chosen)
         each, kinds = list(layouts.values()), msb.DIALECTS[self.name].kinds
 
         def column(name: str) -> np.ndarray:
@@ -186,14 +191,6 @@ class Layouts(PartlyDamaged):
 
 def _pattern(map: str | None) -> str:
     return file_pattern("/map/mapstudio", map, ".msb.dcx")
-
-
-def _chosen(parts: msb.Parts, model: str | None, with_draw_param: bool) -> msb.Parts:
-    keep = parts.entities["draw_param_id"] != 0 if with_draw_param else np.ones(len(parts.names), bool)
-    if model is not None:
-        wanted = set(filter(matcher(model, any_case=True), filter(None, set(parts.models.tolist()))))
-        keep &= np.array([name in wanted for name in parts.models.tolist()], bool)
-    return parts if keep.all() else msb.Parts(*(column[keep] for column in parts))
 
 
 def _compact(parts: msb.Parts) -> dict[str, np.ndarray]:
@@ -233,8 +230,8 @@ def _placement(stored: np.ndarray) -> dict[str, np.ndarray]:
 def _decode_each(blocks: np.ndarray, decode: Callable[[bytes], Iterable[tuple[int, ...]]]) -> np.ndarray:
     """Most parts share their blocks, often with their neighbours, so each distinct one is decoded once."""
     starts_run = np.ones(len(blocks), bool)
-    starts_run[1:] = blocks[1:] != blocks[:-1]
-    stored = blocks[starts_run].tolist()
+    starts_run[1:] = (blocks[1:] != blocks[:-1]).view("u4")[:, 0]  # whether any of a block's four words differs
+    stored = blocks[starts_run].view("V32")[:, 0].tolist()
     distinct = dict.fromkeys(stored)
     decoded = dict(zip(distinct, decode(b"".join(distinct)), strict=True))
     return objects(map(decoded.get, stored))[starts_run.cumsum() - 1]

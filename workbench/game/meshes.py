@@ -66,7 +66,7 @@ class Models(Install):
 
         binders, suffix = traits(self.name).materials
         read = _MATERIAL_READERS[suffix]
-        parsed = self.parse(binders, lambda data: _members(data, (pattern or "*") + suffix, read))
+        parsed = self.parse(binders, lambda data: _members(data, (pattern or "*") + suffix, read), lazily=True)
         rows = []
         for path, members in parsed.items():
             for member, definition in members:

@@ -27,7 +27,6 @@ class Params(Install):
         """The params in the game's binder."""
         return sorted(member.file_name.rpartition(".")[0] for member in self._param_members().values())
 
-    @remembered
     def param_rows(self, name: str) -> ParamRows:
         """Any param, undecoded: `ids`, `rows` (one line of uint8 each), `type_name` and `data_version`."""
         key = _key(name)
@@ -66,7 +65,7 @@ class Params(Install):
 
     @remembered
     def _param_binder(self) -> Binder:
-        (binder,) = self.parse(traits(self.name).params, read_binder).values()
+        (binder,) = self.parse(traits(self.name).params, read_binder, lazily=True).values()
         return binder
 
     @remembered

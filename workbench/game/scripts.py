@@ -75,10 +75,11 @@ class Scripts(PartlyDamaged):
         if table.script.nunique() != 1:
             raise UsageError(f"expected one script {script} with an event {event}, found {table.script.nunique()}")
         name = table.script.iloc[0]
-        rows = np.flatnonzero(self._scripts(script)[name].event == event).tolist()
+        one = self._scripts(script)[name]
+        rows = np.flatnonzero(one.event == event).tolist()
         signatures = [SIGNATURES[self.name].get(f"{b}:{i}") for b, i in zip(table.bank, table["index"], strict=True)]
         values = [
-            _agreed([values for _, values in self._decoded(name, row, signature, script)]) if signature else None
+            _agreed([values for _, values in self._decoded(name, one, row, signature, script)]) if signature else None
             for row, signature in zip(rows, signatures, strict=True)
         ]
         names = [signature.name if signature else "" for signature in signatures]
@@ -115,14 +116,15 @@ class Scripts(PartlyDamaged):
             name, one = _name(path), scripts[_name(path)]
             for row in rows:
                 place = {"script": name, "event": one.event[row], "position": one.position[row]}
-                starts = self._decoded(name, row, signature, asked)
+                starts = self._decoded(name, one, row, signature, asked)
                 calls += len(starts)
                 if calls > MAX_CALLS:
                     raise FormatError(f"{self.name}{path}: expected at most {MAX_CALLS} calls of {key}, found more")
                 yield place | {"parameterised": row in one.bindings}, starts
 
-    def _decoded(self, name: str, row: int, signature: Signature, asked: str) -> list[tuple[Start, Row]]:
-        script = self._scripts(asked)[name]
+    def _decoded(
+        self, name: str, script: Script, row: int, signature: Signature, asked: str
+    ) -> list[tuple[Start, Row]]:
         if script.damage:  # any argument might be a parameter
             raise FormatError(f"{self._where(_path(name))}: {script.damage}")
         if row in script.bindings:

@@ -31,7 +31,8 @@ def matching(names: Sequence[str], pattern: str) -> list[str]:
     """Those of the sorted names that match. Only `*` and `?` are special, and case counts on every system."""
     start = literal_start(pattern)
     near = names[bisect_left(names, start) : bisect_left(names, start + "\U0010ffff")]
-    return list(filter(matcher(pattern), near))
+    telling = max(re.split(r"[*?]", pattern[len(start) :]), key=len)  # finding it is far quicker than matching
+    return list(filter(matcher(pattern), [name for name in near if telling in name]))
 
 
 def printable(name: str) -> str:
@@ -63,6 +64,7 @@ class _Listing:
 
     files: dict[str, list[str]] = field(default_factory=dict)
     folders: dict[str, list[tuple[Path, ...]]] = field(default_factory=dict)  # each with the real folders above it
+    paths: list[str] = field(default_factory=list)  # the files' game paths, sorted
 
 
 class Folder:
@@ -73,7 +75,8 @@ class Folder:
         self._listings: dict[str, _Listing] = {}
 
     def matching(self, pattern: str) -> list[str]:
-        return matching(sorted(self._walk("", literal_start(pattern))), pattern)
+        listings = self._walk("", literal_start(pattern))
+        return sorted(path for listing in listings if listing.paths for path in matching(listing.paths, pattern))
 
     def has(self, path: str) -> bool:
         folder, _, name = path.rpartition("/")
@@ -81,6 +84,19 @@ class Folder:
 
     def file(self, path: str) -> Path:
         """Where a file that is here lies on disk."""
+        return Path(self._on_disk(path))
+
+    def read(self, path: str) -> bytes:
+        try:
+            with open(self._on_disk(path), "rb", buffering=0) as file:
+                sizes.require_within(os.fstat(file.fileno()).st_size, path)
+                return refuse_placeholder(file.readall())
+        except MemoryError:
+            raise FormatError("cannot be read: there is not enough memory") from None
+        except OSError as error:
+            raise FormatError(f"cannot be read: {error.strerror}") from None
+
+    def _on_disk(self, path: str) -> str:
         folder, _, name = path.rpartition("/")
         files = self._listing(folder).files[name]
         if len(files) > 1:
@@ -88,21 +104,10 @@ class Folder:
             raise FormatError(f"{printable(twins)} differ only in letter case; remove one")
         if not os.path.isfile(files[0]):
             raise FormatError("cannot be read: it is not a file, or is a link that leads nowhere")
-        return Path(files[0])
+        return files[0]
 
-    def read(self, path: str) -> bytes:
-        try:
-            file = self.file(path)
-            sizes.require_within(file.stat().st_size, path)
-            return refuse_placeholder(file.read_bytes())
-        except MemoryError:
-            raise FormatError("cannot be read: there is not enough memory") from None
-        except OSError as error:
-            raise FormatError(f"cannot be read: {error.strerror}") from None
-
-    def _walk(self, folder: str, start: str) -> Iterator[str]:
-        listing = self._listing(folder)
-        yield from (f"{folder}/{name}" for name in listing.files)
+    def _walk(self, folder: str, start: str) -> Iterator[_Listing]:
+        yield (listing := self._listing(folder))
         for name in listing.folders:
             below = f"{folder}/{name}/"
             if below.startswith(start) or start.startswith(below):
@@ -117,6 +122,7 @@ class Folder:
                     _list_into(listing, spelled, above)
                 except OSError as error:
                     raise FormatError(f"{folder}/ ({self.label}) cannot be listed: {error.strerror}") from None
+            listing.paths = sorted(f"{folder}/{name}" for name in listing.files)
             self._listings[folder] = listing
         return self._listings[folder]
 

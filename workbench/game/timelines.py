@@ -4,23 +4,22 @@ from __future__ import annotations
 
 import re
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench.base.patterns import matcher
 from workbench.claims import evidence
 from workbench.errors import UsageError
 from workbench.formats import gparam
 from workbench.game.columns import table, texts
+from workbench.game.gparam_values import Parsed, sharing_an_id
 from workbench.models import slots, time_of_day
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Keys = str | Iterable[str] | None
 _LABELS = ["file", "group", "field", "type", "value_id"]
 
 
@@ -58,38 +57,50 @@ def _clock_hour(given: Any) -> float:
     raise UsageError(f"expected a clock hour from 0 to 24, such as 19.5 or '19:30', found {given!r}{hint}")
 
 
-def select(values: pd.DataFrame, group: Keys, field: Keys, value_id: ArrayLike | None) -> pd.DataFrame:
-    """The rows of `gparams` with these keys or `*` patterns, and these value IDs."""
-    for column, wanted in (("group", group), ("field", field)):
-        if wanted is not None:
-            patterns = [wanted] if isinstance(wanted, str) else wanted
-            keys = values[column].unique()
-            values = values[
-                values[column].isin([key for pattern in patterns for key in filter(matcher(pattern), keys)])
-            ]
-    return values if value_id is None else values[values["value_id"].isin(np.atleast_1d(value_id))]
-
-
 def gather(
-    values: pd.DataFrame, files: pd.DataFrame, game: str, known_slots: Mapping[str, str]
+    files: Parsed, fields: np.ndarray, value_id: ArrayLike | None, min_keys: int, game: str, known: Mapping[str, str]
 ) -> tuple[pd.DataFrame, time_of_day.Timelines]:
-    """Rows of `gparams` as timelines, beside a table that has one row for each."""
-    owners = values.groupby([*_LABELS, "field_index"], sort=False).ngroup().to_numpy()
-    order, counts = owners.argsort(kind="stable"), np.bincount(owners)
-    labels = values[_LABELS].iloc[order[counts.cumsum() - counts]].reset_index(drop=True)
-    axes = files.set_index("file").loc[labels["file"], ["axis_offset", "axis_period"]].to_numpy(np.float32).T
-    kinds = labels.groupby(["field", "type"], sort=False).ngroup().to_numpy()
-    chosen = [
-        (known_slots[key], True) if key in known_slots else slots.default_slot(game, key, gparam.TYPES[code].name)
-        for key, code in labels[["field", "type"]].drop_duplicates().itertuples(index=False)
-    ]
-    names = [name for name, _ in chosen]
-    slot, known = np.array(names, str)[kinds], np.array([is_known for _, is_known in chosen], bool)[kinds]
+    """Some fields' values as timelines, beside a table that has one row for each."""
+    stored = files.stored
+    fields = fields[files.counts[fields] >= min_keys]
+    values, owners = np.arange(len(stored.value_ids))[files.values(fields)], fields.repeat(files.counts[fields])
+    if value_id is not None:
+        is_wanted = np.isin(stored.value_ids[values], value_id)
+        values, owners = values[is_wanted], owners[is_wanted]
+    lines, firsts = sharing_an_id(owners, stored.value_ids[values])
+    counts = np.bincount(lines)
+    is_long, order = counts >= min_keys, lines.argsort(kind="stable")
+    keys, firsts, counts = values[order[is_long.repeat(counts)]], firsts[is_long], counts[is_long]
+
+    fields = owners[firsts]
+    offset, period = (axis[files.file_of_field[fields]] for axis in axes(stored.headers))
+    names, is_known, kinds = _slots(stored.fields.keys[fields], files.types[fields], game, known)
     timelines = time_of_day.Timelines(
-        values["time"].to_numpy()[order], values[list("xyzw")].to_numpy()[order], counts, axes[0], axes[1], slot, known
+        stored.times[keys], files.lanes(keys), counts, offset, period, np.array(names, str)[kinds], is_known[kinds]
     )
-    facts = {"keys": counts, "axis_offset": axes[0], "axis_period": axes[1], "slot": texts(names).take(kinds)}
-    return labels.assign(**facts, slot_known=known, ordered=time_of_day.is_ordered(timelines)), timelines
+    columns = files.labels(fields) | {"value_id": stored.value_ids[values[firsts]], "keys": counts}
+    columns |= {"axis_offset": offset, "axis_period": period, "slot": texts(names).take(kinds)}
+    columns |= {"slot_known": timelines.slot_known, "ordered": time_of_day.is_ordered(timelines)}
+    return table(columns).copy(), timelines  # so that the two share no array
+
+
+def axes(headers: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each file's axis offset and period."""
+    return time_of_day.axis(*(headers[word] for word in ("version", "axis_flag", "float_40", "float_50")))
+
+
+def _slots(
+    keys: np.ndarray, types: np.ndarray, game: str, known: Mapping[str, str]
+) -> tuple[list[str], np.ndarray, np.ndarray]:
+    """The slot of each distinct key and type, whether it is known, and which of them each field has."""
+    import pandas as pd
+
+    kinds, firsts = sharing_an_id(pd.factorize(keys)[0], types)
+    chosen = [
+        (known[key], True) if key in known else slots.default_slot(game, key, gparam.TYPES[code].name)
+        for key, code in zip(keys[firsts].tolist(), types[firsts].tolist(), strict=True)
+    ]
+    return [name for name, _ in chosen], np.array([is_known for _, is_known in chosen], bool), kinds
 
 
 def tidy(labels: pd.DataFrame, hours: ArrayLike, found: time_of_day.Evaluated) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from workbench.base.games import traits
 from workbench.claims.evidence import assume, remembered
 from workbench.errors import MissingInput
-from workbench.game import Game, timelines
+from workbench.game import Game
 from workbench.models import light_sets as model
 from workbench.models import time_of_day
 
@@ -97,14 +97,14 @@ def candidates(game: Game, *names: str) -> Candidates:
     *names
         Files' names or `*` patterns. With none, every file is read.
     """
-    chosen = names or (None,)
-    values = pd.concat([timelines.select(game.gparams(name), model.GROUP, model.FIELDS, None) for name in chosen])
-    if values.empty:
+    blended = model.SEEN_BLENDED if traits(game.name).interpolate_flags else model.FIELDS[4:]
+    slots = dict.fromkeys(blended, "float")
+    found = [game.gparam_timelines(name, model.GROUP, model.FIELDS, slots=slots) for name in names or (None,)]
+    fields = pd.concat([labels for labels, _ in found], ignore_index=True)
+    if fields.empty:
         reason = f"no light set is stored in {' or '.join(names) or 'these draw parameters'}"
         raise MissingInput(reason, "draw-parameters")
-    files = pd.concat([game.gparam_files(name) for name in chosen])
-    blended = model.SEEN_BLENDED if traits(game.name).interpolate_flags else model.FIELDS[4:]
-    fields, keys = timelines.gather(values, files, game.name, dict.fromkeys(blended, "float"))
+    keys = time_of_day.Timelines(*map(np.concatenate, zip(*(lines for _, lines in found), strict=True)))
     by_candidate = fields.groupby(["file", "value_id"], observed=True)
     labels = by_candidate.axis_offset.first().reset_index().astype({"file": str})
     positions = pd.Index(model.FIELDS).get_indexer(fields.field)
