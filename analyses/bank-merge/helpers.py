@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from workbench.game import Game
 
 
-def listed_values(game: Game) -> pd.DataFrame:
-    """Each stored value's file and group, whether that `has_extra`, and whether it `is_listed`."""
+def listed_ids(game: Game) -> pd.DataFrame:
+    """`Game.gparam_ids`, with whether the group `has_extra`, and whether the ID `is_listed`."""
     keys = ["file", "group", "value_id"]
     groups = game.gparam_groups().drop_duplicates(["file", "group"], keep="last")
     listed = groups[["file", "group", "extra_ids"]].explode("extra_ids").dropna()
     listed = pd.MultiIndex.from_frame(listed.astype({"extra_ids": int}))
-    values = game.gparams()[keys].merge(groups[["file", "group", "has_extra"]])
-    return values.assign(is_listed=pd.MultiIndex.from_frame(values[keys]).isin(listed))
+    ids = game.gparam_ids().merge(groups[["file", "group", "has_extra"]])
+    return ids.assign(is_listed=pd.MultiIndex.from_frame(ids[keys]).isin(listed))
 
 
 def plot_suppliers(merged: pd.DataFrame) -> Figure:

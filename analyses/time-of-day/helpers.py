@@ -24,10 +24,23 @@ TIMES = ["FC_TimeOfDay", "FC_GlobalTime"]
 
 @wb.remembered
 def keyed(game: Game) -> tuple[pd.DataFrame, time_of_day.Timelines]:
-    """The timelines that have several keys: a table that names them, and their keys as arrays."""
-    labels, lines = game.gparam_timelines()
-    many = lines.counts > 1
-    return labels[many].reset_index(drop=True), _only(lines, many)
+    """The timelines that have several keys: a table that names them, and their keys as arrays.
+
+    Files repeat one another. Timelines that are equal have the same `line`.
+    """
+    labels, lines = game.gparam_timelines(min_keys=2)
+    keys, ends = np.column_stack([lines.times, lines.values]), lines.counts.cumsum()
+    spans = zip(ends - lines.counts, ends, strict=True)
+    contents = labels.assign(keys=[keys[start:end].tobytes() for start, end in spans])
+    alike = ["keys", "axis_offset", "axis_period", "slot"]
+    return labels.assign(line=contents.groupby(alike, sort=False, dropna=False).ngroup()), lines
+
+
+@wb.remembered
+def distinct(game: Game) -> time_of_day.Timelines:
+    """The keys of each `line` of `keyed`, so that equal timelines are evaluated once."""
+    labels, lines = keyed(game)
+    return _only(lines, ~labels.line.duplicated().to_numpy())
 
 
 def _only(lines: time_of_day.Timelines, wanted: np.ndarray) -> time_of_day.Timelines:
@@ -38,14 +51,15 @@ def _only(lines: time_of_day.Timelines, wanted: np.ndarray) -> time_of_day.Timel
 
 
 def sweep(
-    game: Game, hours: np.ndarray, readings: list[str], rows: pd.Index | None = None
+    game: Game, hours: np.ndarray, readings: list[str], slot: str | None = None
 ) -> xr.DataArray:
-    """The values of `keyed`, or of some of its rows, by reading, timeline, hour and component."""
-    labels, lines = keyed(game)
-    lines = lines if rows is None else _only(lines, labels.index.isin(rows))
+    """The values of `distinct`, or of one slot's, by reading, line, hour and component."""
+    lines = distinct(game)
+    wanted = lines.slot == slot if slot else np.full(len(lines.slot), True)
+    lines = _only(lines, wanted)
     values = [time_of_day.evaluate(lines, hours, game.name, name).values for name in readings]
-    dims = ("reading", "timeline", "hour", "component")
-    return xr.DataArray(np.stack(values), {"reading": readings, "hour": hours}, dims)
+    coordinates = {"reading": readings, "line": np.flatnonzero(wanted), "hour": hours}
+    return xr.DataArray(np.stack(values), coordinates, [*coordinates, "component"])
 
 
 def plot_wraps(readings: list[str]) -> Figure:
