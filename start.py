@@ -46,7 +46,8 @@ def main(arguments: list[str]) -> int:
         set_up("[test]")
         return subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]], cwd=ROOT)
     set_up("")
-    command = subprocess.Popen([PYTHON, "-m", "workbench", *(arguments or ["--help"])])
+    environment = {**os.environ, "SOULS_WORKBENCH_STARTED_AS": "python start.py"}  # for the commands that it advises
+    command = subprocess.Popen([PYTHON, "-m", "workbench", *(arguments or ["--help"])], env=environment)
     while True:
         try:
             return command.wait()

@@ -1,6 +1,7 @@
 import runpy
 import shutil
 import subprocess
+import sys
 import venv
 from pathlib import Path
 
@@ -16,3 +17,11 @@ def test_the_environment_finds_a_checkout_whose_name_no_legacy_code_page_has(tmp
     start["point_at_checkout"]()
     assert pointer.read_bytes().isascii()
     subprocess.run([start["PYTHON"], "-P", "-c", "import mine"], check=True)
+
+
+def test_advice_names_the_command_that_the_user_typed(tmp_path, capfd, monkeypatch):
+    start = runpy.run_path(str(Path(__file__).parents[1] / "start.py"))["main"]
+    start.__globals__.update(set_up=lambda extras: None, PYTHON=sys.executable)
+    monkeypatch.chdir(tmp_path)
+    assert start(["new", "mine"]) == 0
+    assert "  python start.py run mine" in capfd.readouterr().out

@@ -44,9 +44,9 @@ FIELDS = {
     "opposite": "VolumetricFog DirLight OppositeColor",
 }
 COLOURS = {
-    "ambient": "AmbientColor",
-    "direct": "DirLightDirectColor",
-    "opposite": "DirLightOppositeColor",
+    "ambient": roles.FOG_AMBIENT,
+    "direct": roles.FOG_DIRECT,
+    "opposite": roles.FOG_OPPOSITE,
 }
 IN_SCATTERING, SOLVE = roles.FOG_SCATTERING, roles.FOG_SOLVE
 REPROJECTION, COMPOSITE = roles.FOG_SHADOW, roles.FOG_COMPOSITE
@@ -88,13 +88,15 @@ def constant(frame: Frame, name: str, program: str = IN_SCATTERING) -> np.ndarra
 
 def bound_constants(frame: Frame) -> fog.Constants:
     """The in-scattering's fixed density, distribution and height density."""
-    return fog.Constants(constant(frame, "Global")[0], *constant(frame, "g_HeightFogParam")[:2])
+    return fog.Constants(
+        constant(frame, roles.FOG_DENSITY)[0], *constant(frame, roles.FOG_HEIGHT)[:2]
+    )
 
 
 def bound_words(frame: Frame) -> dict[str, Any]:
     """`bound_constants`, the far depth, and the offset that the height's last word implies."""
-    offset = world_y(frame)[3] - constant(frame, "g_HeightFactor")[3]
-    words = *bound_constants(frame), constant(frame, "DepthRangeInfo")[1], offset
+    offset = world_y(frame)[3] - constant(frame, roles.FOG_HEIGHT_ROW)[3]
+    words = *bound_constants(frame), constant(frame, roles.FOG_DEPTHS)[1], offset
     return dict(zip(WORDS, words, strict=True))
 
 
@@ -135,11 +137,11 @@ def packed(
 
 def heights(frame: Frame, shape: tuple[int, ...]) -> np.ndarray:
     """How far each froxel's centre is above the fog's offset, in metres."""
-    log_near, _, log_range, _ = constant(frame, "LogDepthRangeInfo")
-    depths = fog.slice_depths(log_near, log_range, shape[0]) - constant(frame, "DepthRangeInfo")[3]
-    across, up = constant(frame, "ViewTangent")[:2]
+    log_near, _, log_range, _ = constant(frame, roles.FOG_LOG_DEPTHS)
+    depths = fog.slice_depths(log_near, log_range, shape[0]) - constant(frame, roles.FOG_DEPTHS)[3]
+    across, up = constant(frame, roles.FOG_TANGENTS)[:2]
     return fog.froxel_positions(depths, shape[2], shape[1], (across, up)) @ constant(
-        frame, "g_HeightFactor"
+        frame, roles.FOG_HEIGHT_ROW
     )
 
 
@@ -159,13 +161,13 @@ def solved(frame: Frame) -> np.ndarray:
 def emulated_solve(frame: Frame, *, swapped: bool = False, **variant: Any) -> np.ndarray:
     """`fog.solve` on the recorded inputs. Keywords choose a variant."""
     light, density = packed(frame, SOLVE, "before", swapped=swapped)
-    log_near, _, log_range, _ = constant(frame, "LogDepthRangeInfo", SOLVE)
+    log_near, _, log_range, _ = constant(frame, roles.FOG_LOG_DEPTHS, SOLVE)
     thickness = (
         fog.slice_depths(log_near, log_range, len(light), along=0)
-        * constant(frame, "PreComputed", SOLVE)[0]
+        * constant(frame, roles.FOG_THICKNESS, SOLVE)[0]
     )
     return fog.solve(
-        light, density, thickness, constant(frame, "ExtinctionScale", SOLVE)[:3], **variant
+        light, density, thickness, constant(frame, roles.FOG_EXTINCTION, SOLVE)[:3], **variant
     )
 
 

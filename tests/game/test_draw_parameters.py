@@ -48,7 +48,7 @@ def test_groups(tmp_path, version, flags):
     assert groups.loc[5, ["rows_inactive", "force_id_0", "extra_word_0e"]].tolist() == flags
 
 
-@pytest.mark.parametrize("table", ["gparams", "gparam_groups", "gparam_fields"])
+@pytest.mark.parametrize("table", ["gparams", "gparam_groups", "gparam_fields", "gparam_ids"])
 def test_empty_tables_keep_their_columns(tmp_path, table):
     files = {A: Gparam(), B: Gparam().set("Group", "Field", "f32", 1)}
     read = getattr(game_of(tmp_path, "sekiro", gparams=files), table)
@@ -123,3 +123,39 @@ def test_real_offsets_account_for_the_tables(sekiro):
 def test_a_key_stored_twice_makes_two_timelines(sekiro):
     labels, _ = sekiro.gparam_timelines("m95_01_0000", field="Ls-光源色R", value_id=0)
     assert labels["keys"].tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("name", ["sekiro", "elden_ring"])
+def test_narrow_questions_agree_with_the_whole_table(request, name):
+    game = request.getfixturevalue(name)
+    whole = game.gparams()
+    chosen = whole[whole.group.str.startswith("Light") & (whole.field.str.contains("Diff") | (whole.field == "Dist"))]
+    assert 0 < len(chosen) < len(whole)
+    pd.testing.assert_frame_equal(game.gparams(None, "Light*", ["*Diff*", "Dist"]), chosen.reset_index(drop=True))
+
+    ids = whole.groupby(["file", "group", "value_id"], sort=False).size().reset_index(name="value_count")
+    pd.testing.assert_frame_equal(game.gparam_ids(), ids)
+
+    timelines = whole.groupby(["file", "group", "field_index", "value_id"], sort=False)
+    keys = whole.assign(line=timelines.ngroup())[timelines.time.transform("size") >= 2].sort_values(
+        "line", kind="stable"
+    )
+    labels, lines = game.gparam_timelines(min_keys=2)
+    np.testing.assert_array_equal(lines.values, keys[list("xyzw")])
+    assert labels.field.repeat(lines.counts).tolist() == keys.field.tolist()
+
+
+def test_chosen_strings_are_their_own_fields(tmp_path):
+    file = Gparam().set("G", "First", "string", "a").set("G", "Number", "f32", 1).set("G", "Last", "string", "b")
+    game = game_of(tmp_path, "sekiro", gparams={A: file, B: Gparam().set("G", "Last", "string", {0: "c", 1: "d"})})
+    assert game.gparams(field=["Last", "Number"]).value.tolist() == [1, "b", "c", "d"]
+
+
+@pytest.mark.parametrize("table", ["gparams", "gparam_files", "gparam_groups", "gparam_fields", "gparam_ids"])
+def test_writing_into_a_table_does_not_change_the_next(day, table):
+    read = getattr(day, table)
+    before, spoiled = read().copy(), read()
+    for position in range(spoiled.shape[1]):
+        spoiled.iloc[0, position] = 77 if spoiled.dtypes.iloc[position].kind in "if" else spoiled.iloc[-1, position]
+    assert not spoiled.equals(before)
+    pd.testing.assert_frame_equal(read(), before)

@@ -18,8 +18,14 @@ from workbench.errors import UsageError
 PACKAGE = Path(__file__).parents[1]
 EXCHANGE = "SOULS_WORKBENCH_EXCHANGE"  # in the runner's kernels, names the folder through which they talk to it
 WORKSPACE = "SOULS_WORKBENCH_WORKSPACE"  # how `run` and `lab` tell a kernel, which works in a subfolder
+STARTED_AS = "SOULS_WORKBENCH_STARTED_AS"  # set by start.py, whose users have no `souls-workbench` on their path
 SCRATCH = ".souls-workbench-"
 REPLACE_WAITS = (0.01, 0.05, 0.2, 1.0)  # seconds
+
+
+def own_command() -> str:
+    """What this user types to start the workbench."""
+    return os.environ.get(STARTED_AS, "souls-workbench")
 
 
 def bundled(folder: str) -> Path:

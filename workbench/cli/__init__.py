@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from workbench import __version__
+from workbench.base.locations import own_command
 from workbench.errors import UsageError, WorkbenchError
 
 COMMANDS = {
@@ -33,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # a legacy console cannot show Japanese names
     parser = argparse.ArgumentParser(
-        prog="souls-workbench", description="Check published claims about how Sekiro and Elden Ring render."
+        prog=own_command(), description="Check published claims about how Sekiro and Elden Ring render."
     )
     parser.add_argument("--version", action="version", version=__version__)
     group = parser.add_subparsers(title="commands", metavar="COMMAND", dest="command", required=True)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from workbench.base.games import GAMES
-from workbench.base.locations import existing_folder
+from workbench.base.locations import existing_folder, own_command
 from workbench.cli.options import add_data_options, chosen_data, given_folders
 from workbench.cli.output import add_output_options, write_output
 from workbench.errors import MissingInput, UsageError
@@ -70,7 +70,7 @@ def _two_sides(options: Namespace) -> tuple[Side, Side]:
         if not Path(text.rstrip('"')).expanduser().is_dir():
             raise UsageError(f"{text} is neither a folder nor a data set: those are {', '.join(known)}")
         if Path(text, "results.json").exists():
-            raise UsageError(f"{text} is a run: `souls-workbench diff` compares runs")
+            raise UsageError(f"{text} is a run: `{own_command()} diff` compares runs")
 
     def dataset(text: str, game: str) -> DataSet:
         return select_data(None, replace(shared, games={game: text})) if text in folders else named[text]
@@ -82,7 +82,7 @@ def _two_sides(options: Namespace) -> tuple[Side, Side]:
     if old.games == new.games and old.changed != new.changed:
         raise UsageError(
             f"{old.name} and {new.name} name the same folders, so the files of one are gone: a manifest keeps only "
-            "hashes. Compare a copy of the earlier build, or two runs with `souls-workbench diff`"
+            f"hashes. Compare a copy of the earlier build, or two runs with `{own_command()} diff`"
         )
     names = _names([named[text].name if text in named else text for text in options.sides], folders)
     return Side(names[0], Data(old)), Side(names[1], Data(new))

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.base.games import GAMES
-from workbench.base.locations import PACKAGE, refuse_game_folder, scratch_folder
+from workbench.base.locations import PACKAGE, own_command, refuse_game_folder, scratch_folder
 from workbench.cli.installed_names import add_install_options, installed_names
 from workbench.errors import UsageError, WorkbenchError
 
@@ -153,7 +153,7 @@ def _summary(folder: Path, unreadable: int) -> str:
     if unreadable:
         lines.append(f"RenderDoc could not read {unreadable:,} resources. A check that needs one will be not-run.")
     if frame.game in GAMES:
-        lines.append(f'Next: souls-workbench run --frames "{folder}"')
+        lines.append(f'Next: {own_command()} run --frames "{folder}"')
     else:
         lines.append("The frame is of neither game, so no claim uses it. Open it with workbench.open_frame.")
     return "\n".join(lines)

@@ -57,6 +57,7 @@ def run(options: Namespace) -> int:
 
     # A terminal in JupyterLab may be in any folder of the workspace.
     given = [(name, value if name == "data" else _absolute(value)) for name, value in dataset.options]
+    os.environ.pop(locations.STARTED_AS, None)  # and it finds `souls-workbench`, but not start.py
     environment = _environment(workspace) | {datasets.VARIABLE: dataset.to_json(), RUN_COMMAND: command(given)}
     shell = {"shell_command": [os.environ.get("SHELL") or "sh"]}  # by default a login shell, which may reset PATH
     arguments = [

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from workbench.base.locations import refuse_game_folder, workspace
+from workbench.base.locations import own_command, refuse_game_folder, workspace
 from workbench.claims.declared import NAME
 from workbench.claims.needs import NEEDS
 from workbench.cli.options import add_data_options, chosen_data
@@ -45,7 +45,7 @@ def run(options: Namespace) -> int:
     print(f"Wrote {shared}, with the hashes of {hashes:,} files and {len(manifest.frame_hashes):,} frames.")
     for file in local:
         print(f"Wrote {file}, with this machine's folders. Share the first file, not this one.")
-    print(f"Use it with: souls-workbench run --data {name}")
+    print(f"Use it with: {own_command()} run --data {name}")
     return 0
 
 

@@ -5,7 +5,7 @@ import re
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from workbench.base.locations import bundled, refuse_game_folder, workspace
+from workbench.base.locations import bundled, own_command, refuse_game_folder, workspace
 from workbench.claims.declared import NAME
 from workbench.cli.workspace import RUN_COMMAND, copy_analysis
 from workbench.errors import UsageError
@@ -29,7 +29,7 @@ def run(options: Namespace) -> int:
     copy_analysis(source, folder, _retitle)
     command = os.environ.get(RUN_COMMAND)
     print(f"Made {folder}", f"Edit its {CLAIMS} and {NOTEBOOK}, then:", sep="\n")
-    print(f"  {command or 'souls-workbench run'} {name}")
+    print(f"  {command or own_command() + ' run'} {name}")
     if not command:
         print("That runs it on the demo. For your own files, add --elden-ring DIR, --sekiro DIR or --data NAME.")
     return 0

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from workbench.base.locations import own_command
 from workbench.claims.needs import Remedy
 from workbench.claims.plain import counted
 
@@ -68,7 +69,7 @@ def command(given: Sequence[Option], option: str = "") -> str:
     """
     options = [pair for pair in given if pair[0] != option] + [(option, "")] * bool(option)
     words = (f"--{name} {_quoted(value) or _placeholder(name)}" for name, value in options)
-    return " ".join(["souls-workbench run", *words])
+    return " ".join([own_command(), "run", *words])
 
 
 def _overlap(wanted: list[set[tuple[str, str]]], position: int) -> str:

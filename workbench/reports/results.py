@@ -53,8 +53,8 @@ def headlines(run: Run) -> list[Result]:
     causes, firsts = Counter(claim["reason"] for claim in errors), dict[str, Result]()
     for claim in errors:
         others = causes[claim["reason"]] - 1
-        also = f" This also stopped {counted(others, 'other result')}." if others else ""
-        firsts.setdefault(claim["reason"], claim | {"reason": claim["reason"] + also})
+        with_others = f"{claim['reason'].removesuffix('.')}. This also stopped {counted(others, 'other result')}."
+        firsts.setdefault(claim["reason"], claim | {"reason": with_others} if others else claim)
     moved = [claim for kind in ("refuted", "differs") for claim in run["claims"] if claim["verdict"] == kind]
     return [*firsts.values(), *moved]
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from workbench.base.games import GAMES
-from workbench.base.locations import bundled, workspace, write_whole
+from workbench.base.locations import bundled, own_command, workspace, write_whole
 from workbench.claims.declared import check_table, choose
 from workbench.claims.needs import NEEDS
 from workbench.errors import UsageError
@@ -133,7 +133,7 @@ def _read(path: Path) -> dict[str, Any]:
 
     with tomlfile.reading(path, holds_paths=True) as content:
         if not content and path.suffixes[-2:] != [".local", ".toml"]:
-            raise UsageError("it is empty: record the data set again with `souls-workbench manifest`")
+            raise UsageError(f"it is empty: record the data set again with `{own_command()} manifest`")
         version = content.get("format", FORMAT)
         if version != FORMAT and not isinstance(version, str):
             raise UsageError(f"its format is {version!r}, and this release reads {FORMAT}")
