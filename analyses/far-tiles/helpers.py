@@ -63,7 +63,7 @@ def land_pieces(game: Game) -> pd.DataFrame:
 
 def named_after_small_tiles(game: Game) -> tuple[np.ndarray, np.ndarray]:
     """For the far tiles' parts that bear a small tile's name: its cell, and their X and Z."""
-    parts = game.parts("m60_??_??_02")
+    parts = game.parts("m60_??_??_02", columns=["map", "name", "x", "z"])
     parts = parts[parts["name"].str.match(r"m60_\d\d_\d\d_00-")]
     cells = np.array([parts["name"].str[4:6], parts["name"].str[7:9]], int).T
     origins = {tile: Tile.named(tile).centre for tile in set(parts["map"])}
@@ -74,11 +74,13 @@ def named_after_small_tiles(game: Game) -> tuple[np.ndarray, np.ndarray]:
 def landmark_offsets(game: Game) -> pd.DataFrame:
     """For each dungeon's sky map, its commonest offset from the dungeon, and its `landmarks`."""
     keys, rows = ["model", "rotation_x", "rotation_y", "rotation_z"], {}
-    for name in game.parts("m??_??_00_99")["map"].unique():
+    for name in game.parts("m??_??_00_99", columns="map")["map"].unique():
         if name.startswith("m6") or not game.has(f"/map/mapstudio/{name[:-2]}00.msb.dcx"):
             continue
         sky, dungeon = (
-            game.parts(map).query("kind == 'asset'").drop_duplicates(keys, keep=False)
+            game.parts(map, columns=["kind", *keys, *"xyz"])
+            .query("kind == 'asset'")
+            .drop_duplicates(keys, keep=False)
             for map in (name, name[:-2] + "00")
         )
         sky, dungeon = (parts.set_index(keys)[["x", "y", "z"]] for parts in (sky, dungeon))

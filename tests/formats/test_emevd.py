@@ -20,7 +20,7 @@ def sample():
 def test_instructions_know_their_event_and_parameters():
     script = read_script(sample())
     assert (script.event.tolist(), script.position.tolist()) == ([0, 7, 7], [0, 0, 1])
-    assert script.arguments[1:] == [b"", b"\0\0\0\0\0\0\x80\x3f"]
+    assert list(script.arguments)[1:] == [b"", b"\0\0\0\0\0\0\x80\x3f"]
     assert (script.find(2003, 81), script.bindings, script.linked) == ([2], {2: [Binding(0, 0, 1)]}, ("common_func",))
 
 

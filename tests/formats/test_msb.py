@@ -16,7 +16,7 @@ def sample(game):
 
 def read_all(data, game):
     layout = msb.Layout(data, game)
-    return layout.boxes(), layout.points(), layout.collisions(), layout.parts()
+    return layout.boxes(), layout.points(), layout.collisions(), layout.parts(msb.PART_BLOCKS)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_sections_that_loop_are_refused():
 def test_a_part_must_name_a_model_of_the_layout():
     data = Layout("sekiro").add_part("m1", patch={"record": {0x10: b"\7"}}).to_bytes()
     with pytest.raises(FormatError, match="one of the layout's 1 models, found 7"):
-        msb.Layout(data, "sekiro").parts()
+        msb.Layout(data, "sekiro").parts(msb.PART_BLOCKS)
 
 
 def test_a_collision_must_have_a_scene_block():

@@ -164,3 +164,16 @@ def test_a_forgotten_table_is_let_go_and_is_read_again(tmp_path):
     evidence.forget_tables(game)
     opened(tmp_path, Layout("sekiro").add_part("m000000_0001"))
     assert game.parts().name.tolist() == ["m000000_0001"]
+
+
+@pytest.mark.parametrize("name", ["sekiro", "elden_ring"])
+def test_each_column_of_parts_is_the_same_when_read_alone(request, name):
+    game, maps = request.getfixturevalue(name), "m11_0?_00_00"
+    whole = game.parts(maps)
+    for column in whole:
+        pd.testing.assert_frame_equal(game.parts(maps, columns=column), whole[[column]])
+    chosen = whole.loc[whole.model.str.match("h00"), ["fog", "name"]].reset_index(drop=True)
+    assert len(chosen) > 10
+    pd.testing.assert_frame_equal(game.parts(maps, model="H00*", columns=["fog", "name"]), chosen)
+    with pytest.raises(UsageError, match=r"unknown column of parts\(\) 'modle'.*model"):
+        game.parts(maps, columns="modle")

@@ -1,5 +1,6 @@
 """EMEVD: an event script, in the 64-bit layout that Sekiro and Elden Ring share."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,13 +15,32 @@ _INSTRUCTION = np.dtype([("bank", "<i4"), ("index", "<i4"), ("size", "<i8"), ("s
 _BINDING = np.dtype([("position", "<i8"), ("target", "<i8"), ("source", "<i8"), ("size", "<i4"), ("", "V4")])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Binding:
     """When the event starts, `size` bytes of its parameters at `source` replace the argument bytes at `target`."""
 
     target: int
     source: int
     size: int
+
+
+@dataclass(frozen=True, eq=False)
+class Arguments:
+    """Each instruction's bytes. Few are ever looked at, so they are cut from their block only then."""
+
+    block: bytes
+    starts: np.ndarray
+    sizes: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __getitem__(self, row: int) -> bytes:
+        start = self.starts.item(row)
+        return self.block[start : start + self.sizes.item(row)]
+
+    def __iter__(self) -> Iterator[bytes]:
+        return map(self.block.__getitem__, map(slice, self.starts.tolist(), (self.starts + self.sizes).tolist()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +51,7 @@ class Script:
     position: np.ndarray
     bank: np.ndarray
     index: np.ndarray
-    arguments: list[bytes]
+    arguments: Arguments
     bindings: dict[int, list[Binding]]
     linked: tuple[str, ...]  # the scripts whose events this one may start, such as "common_func"
     damage: FormatError | None = None  # in `bindings` or `linked`, which are then empty
@@ -51,7 +71,7 @@ def read_script(data: bytes) -> Script:
     table = binary.array(_INSTRUCTION, data, instructions_at, count, "the instructions")
     owner, position, instructions = _gather(table, events["start"], events["count"], "instructions")
     arguments = _arguments(instructions, binary.span(data, arguments_at, argument_size, "the arguments"))
-    columns = events["id"][owner], position, instructions["bank"], instructions["index"], arguments
+    columns = events["id"][owner], position, instructions["bank"].copy(), instructions["index"].copy(), arguments
     try:
         table = binary.array(_BINDING, data, bindings_at, binding_count, "the event parameters")
         return Script(*columns, _bindings(table, events, arguments), _linked(data, links_at, link_count, strings_at))
@@ -80,7 +100,7 @@ def _gather(table: np.ndarray, starts: np.ndarray, counts: np.ndarray, what: str
     return owner, position, table[first[owner] + position]
 
 
-def _arguments(instructions: np.ndarray, block: bytes) -> list[bytes]:
+def _arguments(instructions: np.ndarray, block: bytes) -> Arguments:
     sizes = instructions["size"]
     starts = np.where(sizes == 0, 0, instructions["start"])
     outside = (sizes < 0) | (sizes > MAX_ARGUMENT_BYTES) | (starts < 0) | (starts > len(block) - sizes)
@@ -90,17 +110,17 @@ def _arguments(instructions: np.ndarray, block: bytes) -> list[bytes]:
             f"expected at most {MAX_ARGUMENT_BYTES} bytes of arguments within a block of {len(block)}, "
             f"found {sizes[at]} at {starts[at]:#x} for instruction {at}"
         )
-    return [block[start:end] for start, end in zip(starts.tolist(), (starts + sizes).tolist(), strict=True)]
+    return Arguments(block, starts.astype(np.int32), sizes.astype(np.int32))
 
 
-def _bindings(table: np.ndarray, events: np.ndarray, arguments: list[bytes]) -> dict[int, list[Binding]]:
+def _bindings(table: np.ndarray, events: np.ndarray, arguments: Arguments) -> dict[int, list[Binding]]:
     owners, _, records = _gather(table, events["bound_start"], events["bound"], "parameters")
-    counts = events["count"].tolist()
+    counts, sizes = events["count"].tolist(), arguments.sizes.tolist()
     firsts = (events["count"].cumsum() - events["count"]).tolist()
     bindings: dict[int, list[Binding]] = {}
     for owner, (position, target, source, size, _) in zip(owners.tolist(), records.tolist(), strict=True):
         row = firsts[owner] + position
-        if not 0 <= position < counts[owner] or min(target, source, size) < 0 or target + size > len(arguments[row]):
+        if not 0 <= position < counts[owner] or min(target, source, size) < 0 or target + size > sizes[row]:
             raise FormatError(
                 f"expected a parameter of event {events['id'][owner]} to lie in an instruction's arguments, "
                 f"found {size} bytes at {target} of instruction {position}"

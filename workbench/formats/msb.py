@@ -5,7 +5,7 @@ dtypes here describe; parts are many, and come as arrays.
 """
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -47,14 +47,13 @@ _BOX = {
 _PART_BYTES_READ = 0x78  # of 0xA0 in Sekiro, and 0xC0 in Elden Ring
 _PART = {
     "name_at": (0x00, "<i8"),
-    "position": (0x20, "3<f4"),
-    "rotation": (0x2C, "3<f4"),
-    "scale": (0x38, "3<f4"),
+    "placement": (0x20, "9<f4"),  # position, rotation and scale
     "masks_at": (0x50, "<i8"),
     "entity_at": (0x60, "<i8"),
     "graphics_at": (0x70, "<i8"),
 }
 _KINDS = {0: "map_piece", 2: "enemy", 4: "player", 5: "collision", 10: "dummy_enemy", 11: "connect_collision"}
+PART_BLOCKS = ("names", "entities", "masks", "graphics")
 GRAPHICS = np.dtype([(name, "<i4") for name in ("light_set", "fog", "scattering", "env_map")])
 MASKS = layout(0x40, {"display_groups": (0x00, "4<u8"), "draw_groups": (0x20, "4<u8")})
 
@@ -129,18 +128,6 @@ class Collision(NamedTuple):
     type_data: bytes
 
 
-class Parts(NamedTuple):
-    names: np.ndarray  # of str
-    models: np.ndarray  # of str, or None
-    records: np.ndarray
-    entities: np.ndarray
-    masks: np.ndarray  # zero for a part that stores none
-    graphics: np.ndarray  # likewise; `records["graphics_at"]` is 0 then
-
-    def where(self, keep: np.ndarray) -> "Parts":
-        return Parts(*(column[keep] for column in self))
-
-
 class Layout:
     """A layout's table of contents. What its methods return holds no reference to `data`."""
 
@@ -172,8 +159,11 @@ class Layout:
             found.append(Collision(_distinct(self._name(start + name_at), seen), graphics, scene, type_data))
         return found
 
-    def parts(self, model: Callable[[str], object] | None = None) -> Parts:
-        """All, or those whose model's name passes a test."""
+    def parts(self, blocks: Collection[str], model: Callable[[str], object] | None = None) -> dict[str, np.ndarray]:
+        """Arrays by part: "records", "models" (str or None), and those `blocks` of `PART_BLOCKS` that are asked for.
+
+        `model` keeps the parts whose model's name it accepts. A block that a part lacks is zero.
+        """
         starts, model_starts = self._entries(_PARTS), self._entries(_MODELS)
         models = self._names(model_starts + records.gather("<i8", self._data, model_starts, "a model"))
         is_wanted = np.array([*(bool(model(name)) for name in models), False]) if model else None
@@ -183,18 +173,19 @@ class Layout:
         numbers = stored["model"].astype(np.int64)
         if len(unknown := numbers[(numbers < -1) | (numbers >= len(models))]):
             raise FormatError(f"expected parts to name one of the layout's {len(models)} models, found {unknown[0]}")
-        names, seen = self._names(starts + stored["name_at"]), dict[str, int]()
-        if len(set(names)) < len(names):
-            names = [_distinct(name, seen) for name in names]
-        parts = Parts(
-            np.fromiter(names, object, len(names)),
-            np.fromiter([*map(sys.intern, models), None], object)[numbers],
-            stored,
-            records.gather(self._dialect.part_entity, self._data, starts + stored["entity_at"], "a part's entity data"),
-            self._optional(MASKS, starts, stored["masks_at"], "a part's draw groups"),
-            self._optional(GRAPHICS, starts, stored["graphics_at"], "a part's graphics selectors"),
-        )
-        return parts if is_wanted is None else parts.where(is_wanted[numbers])
+        parts = {"records": stored, "models": np.fromiter([*map(sys.intern, models), None], object)[numbers]}
+        if "names" in blocks:
+            names, seen = self._names(starts + stored["name_at"]), dict[str, int]()
+            names = names if len(set(names)) == len(names) else [_distinct(name, seen) for name in names]
+            parts["names"] = np.fromiter(names, object, len(names))
+        if "entities" in blocks:
+            places = starts + stored["entity_at"]
+            parts["entities"] = records.gather(self._dialect.part_entity, self._data, places, "a part's entity data")
+        if "masks" in blocks:
+            parts["masks"] = self._optional(MASKS, starts, stored["masks_at"], "a part's draw groups")
+        if "graphics" in blocks:
+            parts["graphics"] = self._optional(GRAPHICS, starts, stored["graphics_at"], "a part's graphics selectors")
+        return parts if is_wanted is None else {name: array[is_wanted[numbers]] for name, array in parts.items()}
 
     def _regions(self, kind: int, type_bytes: int) -> list[Region]:
         found, dialect, seen = [], self._dialect, dict[str, int]()

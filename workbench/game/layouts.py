@@ -10,19 +10,18 @@ import math
 import re
 import struct
 from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from workbench.base.bulk import collector_paused
 from workbench.base.games import traits
-from workbench.base.patterns import matcher
 from workbench.claims.evidence import remembered
-from workbench.errors import FormatError, UsageError
+from workbench.errors import FormatError
 from workbench.formats import binary, msb
 from workbench.game.columns import file_column, file_pattern, objects, optional_integers, table, texts
 from workbench.game.damage import PartlyDamaged
+from workbench.game.part_table import PartTable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -118,11 +117,18 @@ class Layouts(PartlyDamaged):
         """The stored bytes of each collision's `scene` block and `type_data`, in the rows of `collisions`."""
         return self._lighting(_pattern(map), "collisions").raw("scene", "type_data")
 
-    def parts(self, map: str | None = None, *, model: str | None = None, with_draw_param: bool = False) -> pd.DataFrame:
+    def parts(
+        self,
+        map: str | None = None,
+        *,
+        model: str | None = None,
+        with_draw_param: bool = False,
+        columns: str | Iterable[str] = (),
+    ) -> pd.DataFrame:
         """One row per placed part, in stored order.
 
-        Elden Ring has half a million. To save memory, keep only those whose `model` matches a pattern, in any letter
-        case, or those that name a PartsDrawParam row.
+        Elden Ring has half a million. To save time and memory, keep only those whose `model` matches a pattern, in any
+        letter case, or those that name a PartsDrawParam row, and name the `columns` that you want.
 
         ========================================= =====================================================================
         map, name, model
@@ -135,7 +141,8 @@ class Layouts(PartlyDamaged):
         uses_draw_param, draw_param_id            Elden Ring: the PartsDrawParam row, and the byte that turns it on
         ========================================= =====================================================================
         """
-        return self._parts(_pattern(map), model, with_draw_param)
+        wanted = (columns,) if isinstance(columns, str) else tuple(columns)
+        return self._parts(_pattern(map), model, with_draw_param, wanted)
 
     @remembered
     def _lighting(self, pattern: str, table: str) -> Entries:
@@ -161,29 +168,9 @@ class Layouts(PartlyDamaged):
 
     @remembered
     @collector_paused()
-    def _parts(self, pattern: str, model: str | None, with_draw_param: bool) -> pd.DataFrame:
-        if with_draw_param and not traits(self.name).parts_name_draw_params:
-            raise UsageError(f"{self.title}'s parts name no PartsDrawParam row")
-
-        def chosen(layout: msb.Layout) -> dict[str, np.ndarray]:
-            parts = layout.parts(None if model is None else matcher(model, any_case=True))
-            return _compact(parts.where(parts.entities["draw_param_id"] != 0) if with_draw_param else parts)
-
-        layouts = self._layouts(pattern, chosen)
-        each, kinds = list(layouts.values()), msb.DIALECTS[self.name].kinds
-
-        def column(name: str) -> np.ndarray:
-            """Each layout's piece is let go at once, so that the table is never held twice."""
-            return np.concatenate([pieces.pop(name) for pieces in each])
-
-        columns = {"map": file_column(layouts, [len(pieces["name"]) for pieces in each]), "name": texts(column("name"))}
-        codes, positions = np.unique(column("kind"), return_inverse=True)
-        columns["kind"] = texts([kinds.get(code) or str(code) for code in codes.tolist()]).take(positions)
-        columns["model"], has_graphics = texts(column("model")), column("has_graphics")
-        for name in list(each[0]):
-            is_optional = name in (msb.GRAPHICS.names or ())
-            columns[name] = optional_integers(column(name), has_graphics) if is_optional else column(name)
-        return table(columns)
+    def _parts(self, pattern: str, model: str | None, with_draw_param: bool, columns: tuple[str, ...]) -> pd.DataFrame:
+        parts = PartTable(self.name, model, with_draw_param, columns)
+        return parts.joined(self._layouts(pattern, parts.piece))
 
     def _layouts(self, pattern: str, take: Callable[[msb.Layout], Any]) -> dict[str, Any]:
         return self.parse(pattern, lambda data: take(msb.Layout(data, self.name)))
@@ -191,17 +178,6 @@ class Layouts(PartlyDamaged):
 
 def _pattern(map: str | None) -> str:
     return file_pattern("/map/mapstudio", map, ".msb.dcx")
-
-
-def _compact(parts: msb.Parts) -> dict[str, np.ndarray]:
-    """One layout's piece of each column. They are copies, so that the records, thrice their size, can go."""
-    stored = parts.records
-    columns = {"name": parts.names, "kind": stored["kind"], "model": parts.models}
-    columns |= _placement(stored) | _vector("scale_", stored["scale"]) | _fields(parts.entities)
-    columns["entity_groups"] = _decode_each(columns["entity_groups"], _ids_in_use)
-    columns |= {name: _decode_each(mask, _set_bits) for name, mask in _fields(parts.masks).items()}
-    columns |= _fields(parts.graphics) | {"has_graphics": stored["graphics_at"] != 0}
-    return {name: column if column.dtype == object else column.copy() for name, column in columns.items()}
 
 
 def _entries(paths: Iterable[str], by_layout: Sequence[Sequence[Any]]) -> Entries:
@@ -225,25 +201,3 @@ def _vector(prefix: str, vectors: np.ndarray) -> dict[str, np.ndarray]:
 
 def _placement(stored: np.ndarray) -> dict[str, np.ndarray]:
     return _vector("", stored["position"]) | _vector("rotation_", stored["rotation"])
-
-
-def _decode_each(blocks: np.ndarray, decode: Callable[[bytes], Iterable[tuple[int, ...]]]) -> np.ndarray:
-    """Most parts share their blocks, often with their neighbours, so each distinct one is decoded once."""
-    starts_run = np.ones(len(blocks), bool)
-    starts_run[1:] = (blocks[1:] != blocks[:-1]).view("u4")[:, 0]  # whether any of a block's four words differs
-    stored = blocks[starts_run].view("V32")[:, 0].tolist()
-    distinct = dict.fromkeys(stored)
-    decoded = dict(zip(distinct, decode(b"".join(distinct)), strict=True))
-    return objects(map(decoded.get, stored))[starts_run.cumsum() - 1]
-
-
-def _ids_in_use(blocks: bytes) -> list[tuple[int, ...]]:
-    return [tuple(n for n in groups if n not in (0, 0xFFFFFFFF)) for groups in struct.iter_unpack("<8I", blocks)]
-
-
-def _set_bits(masks: bytes) -> list[tuple[int, ...]]:
-    """For each mask of 256 bits."""
-    places = np.flatnonzero(np.unpackbits(np.frombuffer(masks, np.uint8), bitorder="little").view(bool))
-    bounds = places.searchsorted(np.arange(0, len(masks) * 8 + 1, 256)).tolist()
-    numbers = (places % 256).astype(np.uint8).tobytes()
-    return [tuple(numbers[start:end]) for start, end in pairwise(bounds)]

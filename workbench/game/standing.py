@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 STANDING_KINDS = ("enemy", "asset")
 HALF_SIDE = FAR_TILE_METRES / 2 + 32  # some parts stand just outside the tile that places them
 
+_COLUMNS = ("map", "name", "kind", "model", "x", "y", "z")
+
 
 class Standing(Install):
     def standing_points(self, far_tile: str, kinds: Collection[str] = STANDING_KINDS) -> pd.DataFrame:
@@ -71,8 +73,8 @@ class Standing(Install):
         for tile in far.within():
             for name in dict.fromkeys([tile._replace(variant=far.variant).name, tile.name]):
                 if self.has(f"/map/mapstudio/{name}.msb.dcx"):
-                    parts = cast(Layouts, self).parts(name)  # a Game is both
-                    parts = parts.loc[parts.kind.isin(kinds), ["map", "name", "kind", "model", "x", "y", "z"]]
+                    parts = cast(Layouts, self).parts(name, columns=_COLUMNS)  # a Game is both
+                    parts = parts[parts.kind.isin(kinds)]
                     x, z = np.subtract(tile.centre, far.centre)
                     tables.append(parts.assign(x=parts.x.astype(float) + x, z=parts.z.astype(float) + z))
                     break

@@ -25,9 +25,11 @@ def begin() -> None:
     from IPython import get_ipython
 
     from workbench.runner import notebook
+    from workbench.study.isolation import forget_cells
 
     job = json.loads(_exchange(JOB).read_bytes())
     sys.modules.pop(Path(HELPERS).stem, None)  # an earlier notebook's must not stand in for this one's
+    forget_cells()
     get_ipython().reset(new_session=True)
     # What outlived the reset is libraries and parsed files. Searching them for cycles would take a tenth of a run.
     gc.freeze()

@@ -49,6 +49,12 @@ def cells_run(frame: FrameType) -> list[str]:
     return ["".join(linecache.getlines(frame.f_code.co_filename))]
 
 
+def forget_cells() -> None:
+    """Let go of an earlier notebook's text, before a kernel takes its next."""
+    _parsed.cache_clear()
+    _definitions.follow([])
+
+
 @contextmanager
 def isolated(frame: FrameType, doors: tuple[type, ...]) -> Iterator[None]:
     """Run the `with` block at `frame` without the variables that it may not use, and raise `Outside` if it does.
