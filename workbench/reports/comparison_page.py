@@ -48,16 +48,17 @@ def strips(edit: Edit) -> dict[str, str]:
         return {}
     brightest = np.nan_to_num(sides)[..., :3].max(initial=1)
     return {
-        label: ",".join(
-            f"#{bytes(np.rint(255 * np.clip(rgb / brightest, 0, 1)).astype(np.uint8)).hex()} {hour / 24:.1%}"
-            for hour, rgb in zip(hours, side[:, :3], strict=True)
-        )
+        label: _stops(hours, side[:, :3] / brightest)
         for label, side in zip(("before", "after"), sides, strict=True)
         if np.isfinite(side).all()
     }
 
 
+def _stops(hours: np.ndarray, colours: np.ndarray) -> str:
+    codes = np.rint(255 * np.clip(colours, 0, 1)).astype(np.uint8).tolist()
+    return ",".join(f"#{bytes(rgb).hex()} {hour / 24:.1%}" for hour, rgb in zip(hours.tolist(), codes, strict=True))
+
+
 def _points(hours: np.ndarray, heights: np.ndarray) -> str:
-    return " ".join(
-        f"{hour:.4g},{height:.3g}" for hour, height in zip(hours, heights, strict=True) if np.isfinite(height)
-    )
+    points = np.column_stack([hours, heights])[np.isfinite(heights)].tolist()
+    return " ".join(f"{hour:.4g},{height:.3g}" for hour, height in points)

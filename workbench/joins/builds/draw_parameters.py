@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +29,6 @@ Key = tuple[str, str, int, int]  # a group, a field, a value ID, and how many la
 class Line(NamedTuple):
     """One field at one value ID."""
 
-    row: int  # among its file's timelines
     type: int
     slot: str
     axis: tuple[float, float]
@@ -50,8 +48,10 @@ class Line(NamedTuple):
 
 
 def draw_parameter_edits(old: Game, new: Game, path: str) -> Iterator[Edit]:
-    yield from _value_edits(old, new, path)
-    yield from _text_edits(old, new, path)
+    lines = _lines(old, path), _lines(new, path)
+    yield from _value_edits(*lines, path, new.name)
+    if any(line.type == STRING for side in lines for line in side.values()):
+        yield from _text_edits(old, new, path)
     yield from _group_edits(old, new, path)
     before, after = (game.gparam_files(path) for game in (old, new))
     header = [Cell(word, before[word].item(), after[word].item()) for word in ("version", "axis_offset", "axis_period")]
@@ -64,25 +64,18 @@ def is_colour(field: str, components: int) -> bool:
     return "Color" in field and components >= 3
 
 
-def _value_edits(old: Game, new: Game, path: str) -> Iterator[Edit]:
-    (before, old_keys), (after, new_keys) = _lines(old, path), _lines(new, path)
-    pairs = {key: (before.get(key), after.get(key)) for key in before | after}
-    pairs = {key: pair for key, pair in pairs.items() if not _is_stored_alike(*pair)}
+def _value_edits(before: dict[Key, Line], after: dict[Key, Line], path: str, game: str) -> Iterator[Edit]:
+    before, after = ({key: line for key, line in side.items() if line.type != STRING} for side in (before, after))
+    pairs = {key: pair for key in before | after if not _is_stored_alike(*(pair := (before.get(key), after.get(key))))}
     if not pairs:
         return
-    hours = np.union1d(
-        _QUARTER_HOURS, [hour for pair in pairs.values() for line in pair if line for hour in line.hours]
-    )
-    days = [keys and time_of_day.evaluate(keys, hours, new.name).values for keys in (old_keys, new_keys)]
+    changed = [line for pair in pairs.values() for line in pair if line]
+    hours = np.union1d(_QUARTER_HOURS, [hour for line in changed for hour in line.hours])
+    days = iter(_over_the_day(changed, hours, game))
     for (group, field, value_id, later), pair in pairs.items():
         lines = [line for line in pair if line]
         components = max(TYPES[line.type].components for line in lines)
-        sides = [
-            values[line.row, :, :components].copy()
-            if line and values is not None
-            else np.full((len(hours), components), np.nan)
-            for line, values in zip(pair, days, strict=True)
-        ]
+        sides = [next(days)[:, :components] if line else np.full((len(hours), components), np.nan) for line in pair]
         day = Day(hours, *sides)
         cells = tuple(
             Cell(field, _value(pair[0], day.old[at]), _value(pair[1], day.new[at]), hour)
@@ -90,23 +83,32 @@ def _value_edits(old: Game, new: Game, path: str) -> Iterator[Edit]:
         )
         if cells:
             change = "changed" if all(pair) else "added" if pair[1] else "removed"
-            edit = Edit(KIND, path, change, cells, _size(field, lines[-1], day), group, COMMON_NAMES.get(field, ""))
-            yield replace(edit, value_id=value_id, day=day, showing=_TWICE if later else None)
+            size, name = _size(field, lines[-1], day), COMMON_NAMES.get(field, "")
+            yield Edit(KIND, path, change, cells, size, group, name, value_id, day, _TWICE if later else None)
 
 
-def _lines(game: Game, path: str) -> tuple[dict[Key, Line], time_of_day.Timelines | None]:
-    if game.gparams(path).empty:
-        return {}, None
+def _lines(game: Game, path: str) -> dict[Key, Line]:
     labels, keys = game.gparam_timelines(path)
     names = list(zip(labels.group.tolist(), labels.field.tolist(), labels.value_id.tolist(), strict=True))
     later, ends, lines = Counter(names), keys.counts.cumsum().tolist(), {}
-    axis = float(keys.offset[0]), float(keys.period[0])
-    for row, (name, code, start, end) in enumerate(zip(names, labels.type.tolist(), [0, *ends], ends, strict=False)):
+    axes = zip(keys.offset.tolist(), keys.period.tolist(), strict=True)
+    for name, code, slot, axis, start, end in zip(
+        names, labels.type.tolist(), keys.slot.tolist(), axes, [0, *ends], ends, strict=False
+    ):
         later[name] -= 1
-        if code != STRING:
-            line = Line(row, code, keys.slot[row], axis, keys.times[start:end], keys.values[start:end])
-            lines[(*name, later[name])] = line
-    return lines, keys
+        group, field, value_id = name
+        lines[group, field, value_id, later[name]] = Line(
+            code, slot, axis, keys.times[start:end], keys.values[start:end]
+        )
+    return lines
+
+
+def _over_the_day(lines: list[Line], hours: np.ndarray, game: str) -> np.ndarray:
+    """By line, hour and component."""
+    _, slot, axes, times, values = zip(*lines, strict=True)
+    counts, (offset, period) = np.array(list(map(len, times))), np.array(axes, np.float32).T
+    keys = np.concatenate(times), np.concatenate(values), counts, offset, period, np.array(slot)
+    return time_of_day.evaluate(time_of_day.Timelines(*keys, np.ones(len(lines), bool)), hours, game).values
 
 
 def _is_stored_alike(old: Line | None, new: Line | None) -> bool:
@@ -114,7 +116,7 @@ def _is_stored_alike(old: Line | None, new: Line | None) -> bool:
         return False
     if old.times.tobytes() == new.times.tobytes() and old.values.tobytes() == new.values.tobytes():
         return True
-    return new.is_float and not differs(old.times, new.times).any() and not differs(old.values, new.values).any()
+    return new.is_float and not differs(old.values, new.values).any() and not differs(old.times, new.times).any()
 
 
 def _changed_hours(lines: list[Line], day: Day) -> list[tuple[int, float | None]]:
@@ -162,9 +164,7 @@ def _text_edits(old: Game, new: Game, path: str) -> Iterator[Edit]:
 
 def _texts(game: Game, path: str) -> dict[Any, str]:
     values = game.gparams(path)
-    if not (is_text := values.type.to_numpy() == STRING).any():
-        return {}
-    return values[is_text].groupby(["group", "field", "value_id"]).value.agg(", ".join).to_dict()
+    return values[values.type == STRING].groupby(["group", "field", "value_id"]).value.agg(", ".join).to_dict()
 
 
 def _group_edits(old: Game, new: Game, path: str) -> Iterator[Edit]:

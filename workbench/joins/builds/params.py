@@ -22,7 +22,7 @@ def param_edits(old: Game, new: Game, path: str) -> Iterator[Edit]:
     before, after = ({name.lower(): name for name in game.param_names()} for game in (old, new))
     for key, name in (before | after).items():
         if key in before and key in after:
-            yield from (replace(edit, group=name) for edit in _edits_of(old, new, path, name))
+            yield from _edits_of(old, new, path, name)
         else:
             yield Edit(KIND, path, "added" if key in after else "removed", group=name)
 
@@ -33,7 +33,7 @@ def _edits_of(old: Game, new: Game, path: str, name: str) -> Iterator[Edit]:
         return
     is_resized = bool(before.row_size and after.row_size and before.row_size != after.row_size)
     if is_resized:  # the same offset may now be another field, so only named ones are compared
-        yield Edit(KIND, path, cells=(Cell("bytes in a row", before.row_size, after.row_size),))
+        yield Edit(KIND, path, cells=(Cell("bytes in a row", before.row_size, after.row_size),), group=name)
     tables = next(filter(None, (_described(old, new, name, supplied) for supplied in (True, False))), None)
     tables = tables or [(pd.DataFrame({"id": rows.ids}), set()) for rows in (before, after)]
     sides = [
@@ -41,7 +41,7 @@ def _edits_of(old: Game, new: Game, path: str, name: str) -> Iterator[Edit]:
         for (table, described), rows in zip(tables, (before, after), strict=True)
     ]
     for edit in row_edits(KIND, path, sides[0], sides[1], "id"):
-        yield replace(edit, name=f"row {edit.name}", cells=tuple(map(_as_stored, edit.cells)))
+        yield replace(edit, group=name, name=f"row {edit.name}", cells=tuple(map(_as_stored, edit.cells)))
 
 
 def _described(old: Game, new: Game, name: str, supplied: bool) -> list[tuple[pd.DataFrame, set[int]]]:

@@ -24,23 +24,27 @@ def compare_tables(old: pd.DataFrame, new: pd.DataFrame, key: str | Sequence[str
 
     found, sides = [], (("old", old, new), ("new", new, old))
     for side, table, other in sides:
-        found.append(pd.DataFrame({"column": table.columns.difference(other.columns), "change": f"only in {side}"}))
+        if len(alone := table.columns.difference(other.columns)):
+            found.append(pd.DataFrame({"column": alone, "change": f"only in {side}"}))
     if len(key) > 1:
         files = key[0]
         for side, table, other in sides:
-            alone = table.loc[~table[files].isin(other[files]), [files]].drop_duplicates()
-            found.append(alone.assign(change=f"only in {side}"))
+            lone_files = table.loc[~table[files].isin(other[files]), [files]].drop_duplicates()
+            found.append(lone_files.assign(change=f"only in {side}"))
         old, new = old[old[files].isin(new[files])], new[new[files].isin(old[files])]
     pairs = _numbered(old, key, "old").merge(_numbered(new, key, "new"), how="outer", on=[*key, "_repeat"])
     for change, absent in (("added", "_old"), ("removed", "_new")):
         found.append(pairs.loc[pairs[absent].isna(), key].assign(change=change))
     both = pairs.dropna(subset=["_old", "_new"])
-    for column in columns:
-        before = old[column].iloc[both["_old"].astype(int)].reset_index(drop=True)
-        after = new[column].iloc[both["_new"].astype(int)].reset_index(drop=True)
-        moved = ~((before == after).fillna(False) | (before.isna() & after.isna())).to_numpy(bool)
-        cells = {"old": before[moved].to_numpy(object), "new": after[moved].to_numpy(object)}
-        found.append(both.loc[moved, key].assign(change="changed", column=column, **cells))
+    before, after = (
+        table[columns].take(both[place].astype(int)).reset_index(drop=True)
+        for table, place in ((old, "_old"), (new, "_new"))
+    )
+    for (column, was), (_, now) in zip(before.items(), after.items(), strict=True):
+        if not was.equals(now):
+            moved = ~((was == now).fillna(False) | (was.isna() & now.isna())).to_numpy(bool)
+            cells = {"old": was[moved].to_numpy(object), "new": now[moved].to_numpy(object)}
+            found.append(both.loc[moved, key].assign(change="changed", column=column, **cells))
     order = [*key, "change", "column", "old", "new"]
     rows = [table.astype(object) for table in found if len(table)]
     if not rows:
@@ -51,7 +55,8 @@ def compare_tables(old: pd.DataFrame, new: pd.DataFrame, key: str | Sequence[str
 def _flat(table: pd.DataFrame) -> pd.DataFrame:
     """With a named index as columns, and without categories, which compare only if both sides have the same."""
     table = table.reset_index(drop=not all(table.index.names) or bool(set(table.index.names) & set(table.columns)))
-    return table.astype({name: table[name].cat.categories.dtype for name in table.select_dtypes("category")})
+    plain = {name: kind.categories.dtype for name, kind in table.dtypes.items() if kind.name == "category"}
+    return table.astype(plain) if plain else table
 
 
 def _numbered(table: pd.DataFrame, key: list[str], side: str) -> pd.DataFrame:

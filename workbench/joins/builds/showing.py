@@ -51,12 +51,13 @@ class Loader:
         return bool(row and row.active)
 
     def _read(self, file: str) -> tuple[dict[str, ExtraRecord | None], dict[tuple[str, str], dict[int, int]]]:
+        stored = self._game.gparam_groups(file)
+        names = "group", "field_count", "has_extra", "extra_ids", "rows_inactive", "force_id_0"
+        columns = zip(*(stored[name].tolist() for name in names), strict=True)
         groups = {
-            row["group"]: ExtraRecord(row["extra_ids"], bool(row["rows_inactive"]), bool(row["force_id_0"]))
-            if row["has_extra"]
-            else None
-            for row in self._game.gparam_groups(file).to_dict("records")
-            if row["field_count"]
+            group: ExtraRecord(listed, bool(inactive), bool(forced)) if has_extra else None
+            for group, count, has_extra, listed, inactive, forced in columns
+            if count
         }
         values, ids = self._game.gparams(file), dict[tuple[str, str], dict[int, int]]()
         for group, field, value_id in zip(
@@ -79,7 +80,7 @@ class Weathers:
                 self._banks, self._redirects = self._banks_by_weather(), file_selection.references(new)
             except WorkbenchError as error:
                 self._no_weathers = f"weathers cannot be told apart: {error}"
-        self._under = functools.cache(self._under_higher_banks)
+        self._under, self._above = functools.cache(self._under_higher_banks), functools.cache(self._files_above)
 
     def showing(self, edit: Edit) -> Showing:
         assert edit.value_id is not None
@@ -101,17 +102,11 @@ class Weathers:
 
     def _under_higher_banks(self, number: int, file: str, field: Field) -> Showing:
         """`file` fills bank `number`; "" stands for any map's."""
-        states = dict[int | None, Banks](self._banks.items() or [(None, self._plain)])
-        if number > MAP:
-            states = {weather: banks for weather, banks in states.items() if _is_loaded(banks.get(number), file)}
-            if not states:
-                return (
-                    Showing("unknown", self._no_weathers) if self._no_weathers else Showing("no", "no weather uses it")
-                )
+        if not (states := self._above(number, file)):
+            return Showing("unknown", self._no_weathers) if self._no_weathers else Showing("no", "no weather uses it")
         shown, hidden, lacking = list[int | None](), dict[str, list[int | None]](), dict[str, list[int | None]]()
         holds = functools.cache(lambda other: self._new.hides(other, field))
-        for weather, banks in states.items():
-            above = [bank.file for at, bank in reversed(banks.items()) if number < at != MAP and bank.weight]
+        for weather, above in states.items():
             if hider := next(filter(holds, above), None):
                 hidden.setdefault(hider, []).append(weather)
             elif unread := next((other for other in above if holds(other) is None), None):
@@ -120,13 +115,25 @@ class Weathers:
                 shown.append(weather)
         if shown or lacking:  # these apply in some places, or in weathers that are not known
             elsewhere = self._maps * (number < MAP)
-            elsewhere += self._present(file_selection.OUTDOOR_FILES) * bool(self._no_weathers)
+            elsewhere += self._outdoor_files * bool(self._no_weathers)
             hidden |= {other: [] for other in elsewhere if holds(other)}
         if shown:
             answer = "partly" if hidden else "unknown" if lacking or self._no_weathers else "yes"
         else:
             answer = "unknown" if lacking else "no"
         return Showing(answer, self._no_weathers, _numbers(shown), _by_file(hidden), _by_file(lacking), self._assumed)
+
+    def _files_above(self, number: int, file: str) -> dict[int | None, list[str]]:
+        """For each weather that loads the file, those in the banks above it, the highest first."""
+        return {
+            weather: [bank.file for at, bank in reversed(banks.items()) if number < at != MAP and bank.weight]
+            for weather, banks in dict[int | None, Banks](self._banks.items() or [(None, self._plain)]).items()
+            if number <= MAP or _is_loaded(banks.get(number), file)
+        }
+
+    @functools.cached_property
+    def _outdoor_files(self) -> list[str]:
+        return self._present(file_selection.OUTDOOR_FILES)
 
     @functools.cached_property
     def _assumed(self) -> tuple[str, ...]:
