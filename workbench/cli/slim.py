@@ -20,14 +20,13 @@ def run(options: Namespace) -> int:
     frame, found = open_frame(options.frame), InstalledNames({}, False)
     if frame.game in GAMES and (frame.programs["named_by"] == "").any():
         found = installed_names(frame.game, options)
-    write_slim(frame, options.out, found.names, all_names=found.is_complete)
-    slim = open_frame(options.out)
+    written = write_slim(frame, options.out, found.names, all_names=found.is_complete)
     size = sum(file.stat().st_size for file in options.out.iterdir())
-    print(f"Wrote {options.out}: {len(slim.events):,} events in {size / 1e6:.2f} MB. Zip the folder to send it.")
-    before, after = frame.manifest, slim.manifest
+    print(f"Wrote {options.out}: {written.events:,} events in {size / 1e6:.2f} MB. Zip the folder to send it.")
+    before, after = frame.manifest, open_frame(options.out).manifest
     lost = [name for name in ("label", "build", "map") if getattr(before, name) and not getattr(after, name)]
     if lost := lost + [f"the note {name}" for name in before.notes if name not in after.notes]:
         print(f"Left out, as free text: {', '.join(lost)}.")
-    if unnamed := int((slim.programs["named_by"] == "").sum()):
+    if unnamed := written.unnamed_programs:
         print(f"{unnamed:,} programs have no name. A check that looks for one of them will need the game's folder.")
     return 0

@@ -140,19 +140,23 @@ class _Stream:
 
     def _abbreviated(self, abbreviation: list[_Operand]) -> list[int]:
         self._count(len(abbreviation))
-        values, operands = [], iter(abbreviation)
+        values: list[int] = []
+        operands = iter(abbreviation)
         for operand in operands:
             if operand[0] == _ARRAY:
-                element = next(operands)
-                values += [self._scalar(*element) for _ in self._count(self.variable(6))]
+                element, count = next(operands), self._count(self.variable(6))
+                values += self._bytes(len(count)) if element == (_FIXED, 8) else [self._scalar(*element) for _ in count]
             elif operand[0] == _BLOB:
                 size = self._count(self.variable(6))
                 self._align()
-                values += [self.fixed(8) for _ in size]
+                values += self._bytes(len(size))
                 self._align()
             else:
                 values.append(self._scalar(*operand))
         return values
+
+    def _bytes(self, count: int) -> bytes:
+        return self.fixed(8 * count).to_bytes(count, "little")
 
     def _scalar(self, encoding: int, width: int) -> int:
         if encoding == _LITERAL:

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from workbench.base.bulk import collector_paused
 from workbench.base.locations import move, refuse_game_folder, scratch_folder
@@ -22,10 +22,15 @@ _HASHES = ("bytecode", "fingerprint", "buffer_fingerprint", "before")
 _INNER = {"blocks": schema.BLOCK, "resources": schema.DECLARED, "fields": schema.FIELD, "members": schema.FIELD}
 
 
+class Written(NamedTuple):
+    events: int
+    unnamed_programs: int
+
+
 @collector_paused()
 def write_slim(
     frame: Recording, out: Path, names: Mapping[str, Sequence[str]] | None = None, *, all_names: bool = True
-) -> None:
+) -> Written:
     """Write a frame without its programs, textures, paths and free text.
 
     Parameters
@@ -46,9 +51,11 @@ def write_slim(
     tables = {"events": slim.events(), "programs": slim.programs, "resources": slim.resources()}
     about: Record = {"format": schema.SLIM_FORMAT, "finished": True} | anonymous.manifest(frame.manifest)
     about["partly_named"] |= slim.has_new_names and not all_names
-    contents = {f"{name}.json": json.dumps(table, separators=(",", ":")).encode() for name, table in tables.items()}
-    contents["blobs"] = packing.join(slim.blobs.values())
-    files = {name + packing.SUFFIX: packing.compress(data) for name, data in contents.items()}
+    files = {
+        f"{name}.json{packing.SUFFIX}": packing.compress(json.dumps(table, separators=(",", ":")).encode())
+        for name, table in tables.items()
+    }
+    files[packing.BLOBS] = packing.compress(packing.join(slim.blobs.values()))
     files[MANIFEST] = json.dumps(about, indent=1).encode()  # last, since it makes the folder a frame
     with scratch_folder(out.resolve().parent) as scratch:
         for name, data in files.items():
@@ -56,6 +63,7 @@ def write_slim(
         out.mkdir(exist_ok=True)
         for name in files:
             move(scratch / name, out / name)
+    return Written(len(tables["events"]), sum("name" not in program for program in slim.programs.values()))
 
 
 class _Slim:
@@ -79,7 +87,7 @@ class _Slim:
         }
 
     def events(self) -> list[Record]:
-        states, bound = self._frame._states(), {role: self._frame._bound(role) for role in schema.REGISTERS}
+        states, bound = self._frame._states(), {role: self._bound(role) for role in schema.REGISTERS}
         events = []
         for key, event in self._frame._events().items():
             record = _known(event, schema.EVENT, "marker", "command_list", "programs", "state", "bindings")
@@ -89,10 +97,16 @@ class _Slim:
                 record["programs"] = {stage: self._program_ids[used] for stage, used in event["programs"].items()}
             if key in states:
                 record["state"] = _known(states[key], schema.STATE)
-            roles = {role: listed[key] for role, listed in bound.items() if key in listed}
-            record["bindings"] = {role: [self._binding(role, b) for b in listed] for role, listed in roles.items()}
+            record["bindings"] = {role: listed[key] for role, listed in bound.items() if key in listed}
             events.append(record)
         return events
+
+    def _bound(self, role: str) -> dict[int, list[Record]]:
+        """Draws share most of their bindings' records, and so do their slim ones."""
+        bound = self._frame._bound(role)
+        distinct = {id(binding): binding for listed in bound.values() for binding in listed}
+        slim = {known: self._binding(role, binding) for known, binding in distinct.items()}
+        return {key: [slim[id(binding)] for binding in listed] for key, listed in bound.items()}
 
     def _binding(self, role: str, binding: Record) -> Record:
         record = _known(binding, schema.BINDING, "resource", "after")
