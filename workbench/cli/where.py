@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from workbench.base.bulk import collector_paused
 from workbench.base.games import GAMES
-from workbench.cli.options import add_data_options, chosen_data
+from workbench.cli.options import add_data_options, given_folders
 from workbench.errors import UsageError
 
 if TYPE_CHECKING:
@@ -35,15 +35,16 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 @collector_paused()  # the command ends before cycles matter, and searching pandas for them is a tenth of its time
 def run(options: Namespace) -> int:
+    from workbench.joins.places import find_place
     from workbench.joins.where import answer
     from workbench.reports.where import text
-    from workbench.study.datasets import Data
+    from workbench.runner.selection import open_data
 
     atexit.register(gc.freeze)  # Python would search them once more as it exits
-    data = Data(chosen_data(options))
+    data = open_data(options.data, given_folders(options))
     game = data.games[options.game] if options.game else _game_with(data, options.map)
-    known = {"collision": options.collision, "slot": options.slot, "sub_id": options.sub_id}
-    found = answer(game, options.map, options.at, options.hour, options.weather, **known)
+    place = find_place(game, options.map, options.at, options.collision)
+    found = answer(game, place, options.hour, options.weather, options.slot, options.sub_id)
     print(text(game, found, every_field=options.all, changes=data.dataset.changes))
     return 0
 

@@ -90,9 +90,8 @@ class Keys:
                     raise FormatError(f"{where}: not UTF-8 text: save it again as UTF-8") from None
                 if SYNTHETIC_MARK in lines:
                     self._synthetic.add(archive)
-                lists[archive] = sorted(
-                    dict.fromkeys(path for path in map(game_path, lines) if path[1:2] not in ("", "#"))
-                )
+                paths = dict.fromkeys(map(game_path, lines))
+                lists[archive] = sorted([path for path in paths if path != "/" and path[1] != "#"])
         return lists
 
     def _fault(self, archive: str) -> str:

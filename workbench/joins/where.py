@@ -102,7 +102,7 @@ def where(
     Nobody has seen whether a field that the map's file lacks is taken from the map's file 0000. Where that matters the
     field has two rows, with `falls_back` True and False.
     """
-    found = answer(game, map, at, hour, weather, collision=collision, slot=slot, sub_id=sub_id)
+    found = answer(game, places.find_place(game, map, at, collision), hour, weather, slot, sub_id)
     is_placed = found.collisions.name.notna()  # a slot that only a file's name suggests has no value IDs
     collisions = found.collisions.assign(**{name: found.collisions[name].where(is_placed) for name in SELECTORS[2:]})
     is_sure = len(found.collisions) == 1 and not found.doubt
@@ -120,23 +120,14 @@ def where(
 
 
 def answer(
-    game: Game,
-    map: str,
-    at: Point | None = None,
-    hour: float | str = 12,
-    weather: int | str | None = None,
-    *,
-    collision: str | None = None,
-    slot: int | None = None,
-    sub_id: int | None = None,
+    game: Game, place: Place, hour: float | str, weather: int | str | None, slot: int | None, sub_id: int | None
 ) -> Answer:
-    """`where`, as separate tables."""
+    """`where`, as separate tables, for a place that `places.find_place` gave."""
     clock = clock_hours(hour)
     if len(clock) != 1:
         raise UsageError("expected one hour: `value_at` takes several")
     weather = None if weather is None else weather_id(weather)
     with evidence.recording() as facts:
-        place = places.find_place(game, map, at, collision)
         boxes, notes = places.boxes_at(game, place)
         evidence.assume(*notes)
         collisions, doubt = _collisions(game, place, slot, sub_id)

@@ -42,7 +42,18 @@ class Given:
 
 def select_data(name: str | None = None, given: Given | None = None) -> DataSet:
     """The demo is used only when nothing else is named, so synthetic data never fills a gap in real data."""
-    given = given or Given()
+    dataset, manifest = _named(name, given or Given())
+    return _compared(Data(dataset), manifest) if manifest.demo is None else dataset
+
+
+def open_data(name: str | None, given: Given) -> Data:
+    """What `select_data` gives, opened: once only, unless it differs from its manifest."""
+    dataset, manifest = _named(name, given)
+    data = Data(dataset)
+    return data if (compared := _compared(data, manifest)) == dataset else Data(compared)
+
+
+def _named(name: str | None, given: Given) -> tuple[DataSet, Manifest]:
     if name is None and (given.games or given.frames):
         manifest = Manifest("local")
     elif name is None and given != Given():
@@ -50,8 +61,7 @@ def select_data(name: str | None = None, given: Given | None = None) -> DataSet:
     else:
         manifest = load_manifest("demo" if name is None else name)
     options = [("data", name), *given.options] if name else given.options
-    dataset = replace(_with_given(_planned(manifest, given), given), options=options, roles=manifest.roles)
-    return _compared(dataset, manifest) if manifest.demo is None else dataset
+    return replace(_with_given(_planned(manifest, given), given), options=options, roles=manifest.roles), manifest
 
 
 def record(dataset: DataSet, name: str, description: str, complete: Mapping[str, list[str]]) -> Manifest:
@@ -157,9 +167,9 @@ def _folder(text: str) -> str:
     return str(existing_folder(text.rstrip('"')))
 
 
-def _compared(dataset: DataSet, manifest: Manifest) -> DataSet:
+def _compared(data: Data, manifest: Manifest) -> DataSet:
     """Note what differs from the manifest's record."""
-    data, games, changed = Data(dataset), dict(dataset.games), dict[str, str]()
+    games, changed = dict(data.dataset.games), dict[str, str]()
     for name, entry in manifest.games.items():
         build = _build(data.games[name]) if entry.get("build") else {}
         for key, recorded in entry.get("build", {}).items():
@@ -173,7 +183,7 @@ def _compared(dataset: DataSet, manifest: Manifest) -> DataSet:
             games[name] = replace(games[name], complete=[n for n in games[name].complete if n not in thinned])
     if manifest.frame_hashes:
         changed |= _differences("frame:", manifest.frame_hashes, _frame_hashes(data))
-    return replace(dataset, games=games, changed=changed)
+    return replace(data.dataset, games=games, changed=changed)
 
 
 def _differences(prefix: str, recorded: dict[str, str], found: dict[str, str]) -> dict[str, str]:
