@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from commands import WORKBENCH, timed
-from harness import Ratio
+from harness import Ratio, best_time
 
 import workbench as wb
 from workbench.base.locations import write_whole
@@ -37,6 +37,7 @@ def benchmarks(corpus):
         yield ratio("the demo, packed", home / "packed-demo", home / "demo-keys")
         if corpus:
             yield ratio("real files, loose, with every candidate slot", corpus / GAME, corpus / "path-lists")
+            yield at_another_hour(corpus)
             loose, keys = shutil.copytree(corpus / GAME, home / "loose"), home / "keys"
             triangles = add_meshes(loose)
             shutil.copytree(corpus / "path-lists", keys)
@@ -44,6 +45,17 @@ def benchmarks(corpus):
             write_whole(loose / "regulation.bin", encrypt_regulation((loose / "regulation.bin").read_bytes(), KEY))
             pack(loose, home / "packed", GAME, keys, path_lists=False)
             yield ratio(f"real files, packed, with {triangles:,} synthetic triangles", home / "packed", keys)
+
+
+def at_another_hour(corpus):
+    def opened():
+        return wb.open_game(corpus / GAME, GAME, corpus / "path-lists")
+
+    game, place = opened(), (MAP, "c0000_9001")
+    first = best_time(lambda: wb.where(opened(), *place, 12, 20))
+    wb.where(game, *place, 12, 20)
+    again = best_time(lambda: wb.where(game, *place, 19.5, 20))
+    return Ratio("`wb.where` again, at another hour", "opening the game and asking first", again, first)
 
 
 def add_meshes(folder):
