@@ -1,5 +1,6 @@
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,14 @@ def test_a_packed_install_gives_the_same_answer(workspace, command):
     (_, loose), (status, packed) = command(*RAIN), command(*RAIN, "--elden-ring", "game", "--keys", "keys")
     assert status == 0
     assert loose[loose.index("\nSun") :] in packed
+
+
+def test_data_that_has_changed_since_its_manifest_says_so(workspace, command):
+    shutil.copytree(select_data("demo").games["elden-ring"].folder, workspace / "game")
+    command("manifest", "mine", "--elden-ring", "game")
+    assert "differs from its manifest" not in command(*RAIN, "--data", "mine")[1]
+    min((workspace / "game" / "event").glob("*.dcx")).unlink()
+    assert "The data differs from its manifest: elden-ring/event/" in command(*RAIN, "--data", "mine")[1]
 
 
 @pytest.mark.parametrize(

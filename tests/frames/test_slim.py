@@ -100,6 +100,7 @@ def test_unnamed_programs_take_the_bundles_names(tmp_path):
     assert slim.ids("Twin") == [1]
     with pytest.raises(MissingInput, match="has unnamed programs"):
         slim.has("Moon")
+    assert write_slim(slim, tmp_path / "again") == (len(slim.events), (slim.programs.named_by == "").sum()) == (2, 1)
 
 
 def test_5000_draws_zip_to_5_mb(tmp_path):

@@ -5,8 +5,10 @@ import pytest
 from edited import SUN, doubled, edit_floats, noise, put, red_sun
 
 import workbench as wb
+from workbench.base.locations import write_whole
 from workbench.claims import evidence
 from workbench.claims.facts import Assumption, Read
+from workbench.demo.writers import dcx
 from workbench.demo.writers.archive import pack
 from workbench.demo.writers.emevd import Parameter, ScriptDocument
 from workbench.demo.writers.gparam import Gparam
@@ -66,6 +68,7 @@ def rows(table, *columns):
         (level(1.0), level(np.inf), [(None, "changed", 1, np.inf)]),
         (level(True, "bool", version=3), level(False, "bool", version=3), [(None, "changed", True, False)]),
         (level("a", "string"), level("b", "string"), [(None, "changed", "a", "b")]),
+        (level(1.0), level(1.0).set("Fog", "More", "string", "a"), [(None, "added", None, "a")]),
         (level(1.0), level(1.0).set("Fog", "More", "vec2", (1, 2)), [(None, "added", None, (1, 2))]),
         (level(1.0).set("Fog", "More", "f32", 2), level(1.0), [(None, "removed", 2, None)]),
         (level(1.0), level(1.0).extra("Fog", ids=[]), [(None, "changed", (0,), ())]),
@@ -198,6 +201,15 @@ def test_a_file_is_removed_only_from_a_build_that_is_known_to_be_whole(games, tm
     assert dict(rows(wb.compare(*opened), "file", "change")) == dict(
         zip(["m11_00_0000", "m12_00_0000"], changes, strict=True)
     )
+
+
+@pytest.mark.parametrize(("content", "changes"), [(b"BND4 old", []), (b"BND4 new", [("file", "changed")])])
+def test_a_mods_bundle_is_compared_by_its_content(games, tmp_path, content, changes):
+    games({}, {})
+    for side, stored in (("old", dcx.compress(b"BND4 old")), ("mod", dcx.compress(content, "ZSTD"))):
+        write_whole(tmp_path / side / "shader/gxshader.shaderbnd.dcx", stored)
+    sides = (wb.open_game(tmp_path / "old", "elden-ring", overlays=mods) for mods in ([], [tmp_path / "mod"]))
+    assert rows(wb.compare(*sides), "kind", "change") == changes
 
 
 def test_a_damaged_file_costs_no_other(games):

@@ -1,7 +1,7 @@
 """A shader bundle: a binder of Direct3D programs, or of further binders of them."""
 
+import posixpath
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from pathlib import PureWindowsPath
 from typing import NamedTuple
 
 from workbench.errors import FormatError, naming
@@ -22,7 +22,7 @@ def program_name(path: str) -> str:
     >>> program_name("M[Sky].shaderbdle/M[Sky]_Fwd.ppo")
     'M[Sky]_Fwd'
     """
-    return PureWindowsPath(path.removesuffix(".dcx")).stem
+    return posixpath.splitext(posixpath.basename(path.removesuffix(".dcx")))[0]
 
 
 def programs(

@@ -57,7 +57,7 @@ class Programs(Install):
     """A program's name may have its extension, and a bundle's name has none: "Sky.vpo" in "gxflvershader".
 
     Both are patterns, in any letter case. A bundle and its devpatch have one name: give a path to tell them apart.
-    One bundle is held in memory at a time, as it is stored.
+    One bundle is held in memory at a time, compressed.
     """
 
     def programs(self, name: str = "*", bundle: str = "*") -> pd.DataFrame:

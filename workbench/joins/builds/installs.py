@@ -1,5 +1,6 @@
 """Compares two installs of a game file by file. Only files whose stored bytes differ are decoded."""
 
+import hashlib
 import warnings
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
@@ -102,7 +103,7 @@ def compare_files(old: Game, new: Game, paths: list[str]) -> Comparison:
         try:
             if _home(old, path) == _home(new, path) or old.raw(path) == new.raw(path):
                 found.states[path] = "same"
-            elif old.read(path) == new.read(path):
+            elif _content(old, path) == _content(new, path):
                 found.states[path] = "recompressed"
             else:
                 found.edits.extend(_edits(old, new, path))
@@ -111,6 +112,11 @@ def compare_files(old: Game, new: Game, paths: list[str]) -> Comparison:
             found.states[path], found.problems[path] = "unreadable", str(error)
     found.edits = _largest_first(found.edits)
     return found
+
+
+def _content(game: Game, path: str) -> bytes:
+    """Only its digest for the large kinds: a mod's shader bundle and the game's cannot be held side by side."""
+    return game.read(path) if need_of(path) in COMPARED else hashlib.sha256(game.read(path)).digest()
 
 
 def _edits(old: Game, new: Game, path: str) -> Iterator[Edit]:
