@@ -4,6 +4,8 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+RARE_COLLECTIONS = 20_000  # new objects between searches for cycles, in processes that are ours alone
+
 
 @contextmanager
 def collector_paused() -> Iterator[None]:

@@ -1,9 +1,11 @@
 """`souls-workbench run`."""
 
+import gc
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from workbench.base.bulk import RARE_COLLECTIONS
 from workbench.cli.options import add_job_options, chosen_jobs
 from workbench.errors import UsageError
 
@@ -17,6 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
+    gc.set_threshold(RARE_COLLECTIONS)
     from workbench.reports.terminal import summary
     from workbench.runner.run import run as run_jobs
 

@@ -1,15 +1,14 @@
 """Runs one notebook through papermill and gives every declared claim a verdict."""
 
-import contextlib
 import json
 import logging
 from typing import Any
 
 import nbformat
-import papermill
 from nbclient.exceptions import CellExecutionError, DeadKernelError
 from papermill.clientwrap import PapermillNotebookClient
-from papermill.engines import Engine, papermill_engines
+from papermill.engines import Engine
+from papermill.parameterize import parameterize_notebook
 
 from workbench.claims.coverage import Evidence
 from workbench.claims.findings import Findings
@@ -22,7 +21,8 @@ from workbench.runner.kernel import Kernel
 from workbench.study.analyses import UPGRADING
 
 _NO_BLOCK = "The notebook has no check for this claim."
-logging.getLogger("papermill").setLevel(logging.CRITICAL)  # it warns of parameters that its inspector cannot read
+_KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
+logging.getLogger("papermill").setLevel(logging.CRITICAL)  # a run reports a failure in its own words
 
 
 class _Client(PapermillNotebookClient):
@@ -42,14 +42,10 @@ class _Client(PapermillNotebookClient):
 class _Engine(Engine):
     @classmethod
     def execute_managed_notebook(cls, nb_man: Any, kernel_name: str, **options: Any) -> None:
-        kernel, ran = options["kernel"], options["ran"]
+        kernel = options["kernel"]
         client = _Client(nb_man, km=kernel.manager, timeout=None, iopub_timeout=60, record_timing=False)
         client.kc, client.problems = kernel.client, options["problems"]
-        ran.cells = nb_man.nb.cells
         client.execute()
-
-
-papermill_engines.register("souls-workbench", _Engine)
 
 
 def execute(job: Job, kernel: Kernel) -> Outcome:
@@ -63,22 +59,10 @@ def execute(job: Job, kernel: Kernel) -> Outcome:
     (exchange / inside.JOB).write_bytes(json.dumps(order).encode())
     (exchange / inside.RESULTS).write_bytes(b"")
     (exchange / inside.FACTS).write_bytes(b"{}")
-    notebook, problems = _cleared(job), list[str]()
+    notebook, problems = _prepared(job), list[str]()
     try:
         kernel.call("begin")
-        with contextlib.suppress(papermill.PapermillExecutionError):  # the engine has noted each failed cell
-            papermill.execute_notebook(
-                notebook,
-                None,
-                job.injected,
-                engine_name="souls-workbench",
-                kernel_name="python3",
-                language="python",
-                progress_bar=False,
-                kernel=kernel,
-                ran=notebook,
-                problems=problems,
-            )
+        _Engine.execute_notebook(notebook, "python3", progress_bar=False, kernel=kernel, problems=problems)
         kernel.call("finish")
     except DeadKernelError:
         problems.insert(0, "The notebook's kernel died, perhaps for lack of memory.")
@@ -86,6 +70,7 @@ def execute(job: Job, kernel: Kernel) -> Outcome:
         problems.append(str(error))
     handed_in = [json.loads(line) for line in (exchange / inside.RESULTS).read_bytes().split(b"\n")[:-1]]
     journal = json.loads((exchange / inside.FACTS).read_bytes())
+    notebook.metadata = {"kernelspec": _KERNEL}  # without papermill's times, which would make each run differ
     for cell in notebook.cells:
         cell.metadata.pop("papermill", None)
     results = every_verdict(job, handed_in, problems)
@@ -107,12 +92,10 @@ def every_verdict(job: Job, handed_in: list[Result], problems: list[str]) -> lis
     return results
 
 
-def _cleared(job: Job) -> Any:
-    notebook = nbformat.from_dict(job.notebook)
-    notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.get("tags", ())]
+def _prepared(job: Job) -> Any:
+    notebook = nbformat.v4.to_notebook(job.notebook | {"metadata": {"kernelspec": _KERNEL, "papermill": {}}})
+    notebook.cells = [cell for cell in notebook.cells if "injected-parameters" not in cell.metadata.tags]
     for cell in notebook.cells:
-        cell.source = "".join(cell.source)
         if cell.cell_type == "code":
             cell.outputs, cell.execution_count = [], None
-    notebook.metadata = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
-    return notebook
+    return parameterize_notebook(notebook, job.injected) if job.injected else notebook

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+from workbench.base.bulk import RARE_COLLECTIONS
 from workbench.base.locations import EXCHANGE, cache_folder
 from workbench.claims import evidence
 from workbench.claims.judge import Result
@@ -22,18 +23,22 @@ _watches: list[Watch] = []
 
 def begin() -> None:
     """Make the kernel ready for the notebook that the job names."""
+    gc.set_threshold(RARE_COLLECTIONS)
     from IPython import get_ipython
 
     from workbench.runner import notebook
     from workbench.study.isolation import forget_cells
 
-    job = json.loads(_exchange(JOB).read_bytes())
+    job, shell = json.loads(_exchange(JOB).read_bytes()), get_ipython()
     sys.modules.pop(Path(HELPERS).stem, None)  # an earlier notebook's must not stand in for this one's
     forget_cells()
-    get_ipython().reset(new_session=True)
+    if shell.history_manager.input_hist_raw[1:]:
+        shell.reset(new_session=True)
     # What outlived the reset is libraries and parsed files. Searching them for cycles would take a tenth of a run.
     gc.freeze()
-    gc.set_threshold(20_000)
+    if not job["watch"]:  # ours are plain Python, so no cell need be read twice more to find a magic or an `await`
+        shell.autoawait, shell.input_transformer_manager.do_token_transforms = False, list
+        shell.kernel._execute_sleep = 0  # a pause after each cell, for clients that do not wait for its output
     os.chdir(job["folder"])
     evidence.start_afresh()
     data = _data(job["data"])

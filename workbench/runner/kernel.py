@@ -1,5 +1,6 @@
 """A Jupyter kernel in the runner's own interpreter, whatever kernel a notebook names."""
 
+import asyncio
 import contextlib
 import os
 import signal
@@ -17,6 +18,8 @@ from workbench.errors import WorkbenchError
 
 START_SECONDS = 120
 START_TRIES = 3  # over TCP, two kernels can pick the same free port
+# As `-m ipykernel_launcher`, but without the debugger, which nobody can use here and which takes time and memory.
+_LAUNCH = "import sys; sys.modules['debugpy'] = None; from ipykernel import kernelapp; kernelapp.launch_new_instance()"
 _QUIET = ("--HistoryManager.enabled=False", "--InteractiveShell.colors=nocolor")
 
 
@@ -24,7 +27,7 @@ class _OwnInterpreter(AsyncKernelManager):
     @property
     def kernel_spec(self) -> KernelSpec:
         # -P: a module in the working folder must not shadow what the kernel itself imports.
-        argv = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}", *_QUIET]
+        argv = [sys.executable, "-P", "-c", _LAUNCH, "-f", "{connection_file}", *_QUIET]
         return KernelSpec(argv=argv, language="python", display_name="Python 3")
 
 
@@ -43,7 +46,7 @@ class Kernel:
         for attempt in range(1, START_TRIES + 1):
             try:
                 return run_sync(self._start)()
-            except RuntimeError as error:
+            except (RuntimeError, WorkbenchError) as error:
                 self._stop()
                 if attempt == START_TRIES or self._killed:
                     raise WorkbenchError(f"no Jupyter kernel would start: {error}") from None
@@ -65,12 +68,7 @@ class Kernel:
 
     def kill(self) -> None:
         self._killed = True
-        if process := getattr(getattr(self.manager, "provisioner", None), "process", None):
-            with contextlib.suppress(OSError):
-                if sys.platform == "win32":
-                    process.kill()
-                else:
-                    os.killpg(process.pid, signal.SIGKILL)
+        self._end_process()
 
     def close(self) -> None:
         self._stop()
@@ -84,6 +82,7 @@ class Kernel:
         self.manager = _OwnInterpreter(connection_file=str(self.exchange / "connection.json"), **options)
         # Notebooks run side by side, so threads within numpy would only compete. A profile could change results.
         environment = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", **os.environ}
+        environment.setdefault("MALLOC_ARENA_MAX", "1")  # or on Linux, what one thread frees is lost to the others
         environment |= {EXCHANGE: str(self.exchange), "IPYTHONDIR": str(self.exchange), WORKSPACE: str(workspace())}
         environment.pop("MPLBACKEND", None)
         await self.manager.start_kernel(env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
@@ -92,7 +91,17 @@ class Kernel:
         self.client = self.manager.client()
         self.client.allow_stdin = False
         self.client.start_channels(hb=False, stdin=False)
-        await self.client.wait_for_ready(timeout=START_SECONDS)
+        try:
+            await asyncio.wait_for(self._until_heard(), START_SECONDS)
+        except TimeoutError:
+            raise RuntimeError(f"it did not answer in {START_SECONDS} seconds") from None
+
+    async def _until_heard(self) -> None:
+        """Output is lost until its channel has connected. Jupyter's own test of that idles for a fifth of a second."""
+        while True:
+            await self._call("pass")
+            if await self.client.iopub_channel.socket.poll(50):
+                return
 
     async def _call(self, code: str) -> dict[str, Any]:
         self.client.execute(code, silent=True, store_history=False, stop_on_error=False)
@@ -101,9 +110,19 @@ class Kernel:
                 return (await self.client.get_shell_msg())["content"]
         raise WorkbenchError("the kernel died")
 
+    def _end_process(self) -> None:
+        if process := getattr(getattr(self.manager, "provisioner", None), "process", None):
+            with contextlib.suppress(OSError):
+                if sys.platform == "win32":
+                    process.kill()
+                else:
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+
     def _stop(self) -> None:
         if self.client:
             self.client.stop_channels()
         if self.manager and self.manager.has_kernel:
+            self._end_process()  # the manager would look only ten times a second
             run_sync(self.manager.shutdown_kernel)(now=True)
         self.manager = self.client = None

@@ -33,7 +33,8 @@ def run_side_by_side(jobs: Sequence[Job], workers: int | None = None) -> Generat
 
 def _turn(job: Job) -> tuple[bool, int]:
     """Those that can share a kernel come together, and long ones first, so that the workers end together."""
-    return not job.packaged, -len(job.notebook["cells"])
+    can_run = [claim for claim in job.analysis.claims if job.dataset.frames or "frames" not in claim.needs]
+    return not job.packaged, -len(can_run)
 
 
 class _Pool:

@@ -51,12 +51,17 @@ def without_paths(content: Any, folders: dict[Path, str]) -> Any:
     pattern = re.compile(rf"(?<![\w+])(?:(?:{begun or '(?!)'})(?=\.\.\.|…)|(?:{whole})(?![\w-]))", re.IGNORECASE)
     starts = {text[:4] for text in words}
 
+    def is_suspect(text: str) -> bool:
+        return any(map(text.lower().__contains__, starts))
+
     def cleaned(value: Any) -> Any:
         if isinstance(value, str):
-            lower = value.lower()
-            is_suspect = any(start in lower for start in starts)
-            return pattern.sub(lambda found: words.get(found[0].lower(), "<home>"), value) if is_suspect else value
+            return (
+                pattern.sub(lambda found: words.get(found[0].lower(), "<home>"), value) if is_suspect(value) else value
+            )
         if isinstance(value, dict):
+            if set(map(type, value.values())) == {str} and not is_suspect("".join([*value, *value.values()])):
+                return dict(value)  # as a claim's thousand hashes are
             return {cleaned(key): cleaned(item) for key, item in value.items()}
         return [cleaned(item) for item in value] if isinstance(value, list) else value
 

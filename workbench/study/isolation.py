@@ -46,7 +46,7 @@ def cells_run(frame: FrameType) -> list[str]:
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     if shell and shell.user_ns is frame.f_globals:
         return shell.history_manager.input_hist_parsed
-    return ["".join(linecache.getlines(frame.f_code.co_filename))]
+    return [_text_of(frame)]
 
 
 def forget_cells() -> None:
@@ -76,7 +76,7 @@ def isolated(frame: FrameType, doors: tuple[type, ...]) -> Iterator[None]:
         if is_outside(name, value, given.get(name) or _definitions.written(name))
     }
     # A function's variables cannot be taken away, and a built-in would silently stand in for its namesake.
-    shadows = [name for name in hidden if hasattr(builtins, name)]
+    shadows = [name for name in hidden if hasattr(builtins, name) and name in _text_of(frame)]
     read, assigned = _names_in_block(frame) if shadows or frame is not top else (set(), set())
     suspects = [name for name in shadows if name in read - assigned]
     if frame is not top:
@@ -99,6 +99,10 @@ def isolated(frame: FrameType, doors: tuple[type, ...]) -> Iterator[None]:
             namespace.setdefault(name, value)
     if suspects:
         raise Outside(suspects[0])
+
+
+def _text_of(frame: FrameType) -> str:
+    return "".join(linecache.getlines(frame.f_code.co_filename))
 
 
 def _top_level(frame: FrameType) -> FrameType | None:
@@ -128,7 +132,7 @@ def _statements(top: FrameType) -> tuple[list[ast.stmt], ast.stmt | None]:
 def _names_in_block(frame: FrameType) -> tuple[set[str], set[str]]:
     """The names that the `with` block at a frame uses, but for built-ins that it calls, and those that it sets."""
     code, line = frame.f_code, frame.f_lineno
-    statements = [s for s in _parsed("".join(linecache.getlines(code.co_filename))) if s.lineno <= line][-1:]
+    statements = [s for s in _parsed(_text_of(frame)) if s.lineno <= line][-1:]
     blocks = [node for s in statements for node in ast.walk(s) if isinstance(node, ast.With) and node.lineno <= line]
     if not blocks:
         return set(code.co_varnames + code.co_cellvars + code.co_freevars), set()
