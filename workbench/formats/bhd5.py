@@ -1,5 +1,6 @@
 """BHD5: the index of an archive. It finds a file by the hash of its path, and holds no names."""
 
+import io
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -127,7 +128,7 @@ def decrypt_body(body: bytes, index: bytes, record_at: int) -> bytes:
     key, count = binary.unpack("<16sI", index, record_at, "an entry's AES record")
     ranges = binary.array("<i8", index, record_at + 20, 2 * count, "an entry's AES ranges").reshape(-1, 2)
     decryptor = Cipher(algorithms.AES(key), modes.ECB()).decryptor()
-    plain, room = bytearray(body), len(body)
+    plain, room = io.BytesIO(body), len(body)  # a bytearray would be copied a second time
     for start, end in ranges.tolist():
         if start == end or -1 in (start, end):
             continue
@@ -136,5 +137,6 @@ def decrypt_body(body: bytes, index: bytes, record_at: int) -> bytes:
             raise FormatError(
                 f"expected separate AES ranges of whole blocks in {len(body)} bytes, found {start} to {end}"
             )
-        plain[start:end] = decryptor.update(body[start:end])
-    return bytes(plain)
+        plain.seek(start)
+        plain.write(decryptor.update(body[start:end]))
+    return plain.getvalue()

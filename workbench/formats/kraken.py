@@ -17,7 +17,7 @@ from pathlib import Path
 from workbench.errors import FormatError, WorkbenchError
 
 SECONDS_WITHOUT_ANSWER = 30.0  # pyooz decodes the largest file that we accept in a second or two
-WINDOW_BYTES = 4 << 20  # shared with the child. Through a pipe, bytes take longer to move than to decode
+WINDOW_BYTES = 2 << 20  # shared with the child. Through a pipe, bytes take longer to move than to decode
 _WORKER = Path(__file__).with_name("kraken_worker.py")
 _READY = b"K"
 _BLOCK_HEADER = struct.Struct("<II")
@@ -123,7 +123,7 @@ def _installed_library() -> str:
 
 
 _decoder = Decoder()
-decode = _decoder.decode
-atexit.register(_decoder.close)
+decode, close = _decoder.decode, _decoder.close
+atexit.register(close)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_decoder.disown)

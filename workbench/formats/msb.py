@@ -4,6 +4,7 @@ Offsets agree with SoulsFormatsNEXT. Boxes, points and collisions are few, and c
 dtypes here describe; parts are many, and come as arrays.
 """
 
+import struct
 import sys
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -137,7 +138,7 @@ class Layout:
         self._sections, self._break = _sections(data)
         if not self._sections:
             raise FormatError(self._break)
-        if game not in (games := owners_of(data)):
+        if game not in (games := _owners(data, self._sections, self._break)):
             raise UnsupportedFormat(
                 f"expected a layout of {TITLES[game]}, found one of {titles(games) or 'an unknown game'} "
                 f"(version {_version(data)} at offset 0x10, {len(self._sections)} sections)"
@@ -237,10 +238,13 @@ class Layout:
 
 
 def owners_of(data: bytes) -> owners.Games:
-    """The game that a layout is from, or none if it is no layout of a known one."""
-    if not data.startswith(b"MSB ") or not 0 < (version := _version(data)) < 256:
+    """The game that a layout is from, or none if it is no layout of a known one. `data` may be lazy."""
+    return _owners(data, *_sections(data)) if data[:4] == b"MSB " else owners.UNSAID
+
+
+def _owners(data: bytes, sections: list[tuple[int, int, int]], broken: str) -> owners.Games:
+    if not 0 < (version := _version(data)) < 256:
         return owners.UNSAID
-    sections, broken = _sections(data)
     count = (8 if version <= _LAST_SEKIRO_VERSION else 6) if broken else len(sections)
     if count == 8:
         return frozenset({"sekiro" if version >= _FIRST_SEKIRO_VERSION else "dark-souls-3"})
@@ -298,10 +302,10 @@ def _sections(data: bytes) -> tuple[list[tuple[int, int, int]], str]:
     sections, start = [], 0x10
     try:
         for _ in range(MAX_SECTIONS):
-            count, title_at = binary.unpack("<4xIq", data, start, "a section's header")
+            count, title_at = struct.unpack("<4xIq", binary.span(data, start, 16, "a section's header"))
             if not 0 < count <= len(data) // SMALLEST_ENTRY:
                 raise FormatError(f"expected a count of entries that fits the file at {start + 4:#x}, found {count}")
-            (following,) = binary.unpack("<q", data, start + 8 + 8 * count, "the offset of the next section")
+            (following,) = struct.unpack("<q", binary.span(data, start + 8 + 8 * count, 8, "the next section's offset"))
             sections.append((title_at, start + 0x10, count - 1))
             if not (start := following):
                 return sections, ""

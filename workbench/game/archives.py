@@ -86,7 +86,9 @@ class Archive:
                 body = stream.read(padded_size)
         except OSError as error:
             raise FormatError(f"{self.label}.bdt cannot be read: {error.strerror}") from None
-        return bhd5.without_padding(bhd5.decrypt_body(body, self._index.plain, cipher) if cipher else body, size)
+        if cipher:
+            body = bhd5.decrypt_body(body, self._index.plain, cipher)
+        return bhd5.without_padding(body, size)
 
     def _may_hold(self, pattern: str) -> bool:
         """Other archives stay unopened, unless the usual ones are not there, as in a repacked game."""

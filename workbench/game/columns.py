@@ -50,11 +50,11 @@ def table(columns: Mapping[str, Any]) -> pd.DataFrame:
     return pd.DataFrame({name: widened(column) for name, column in columns.items()}, copy=False)
 
 
-def texts(values: Sequence[str | None] | np.ndarray) -> Any:
+def texts(values: Sequence[str | None] | np.ndarray, *, copy: bool = True) -> Any:
     """A text column, even when it is empty."""
     import pandas as pd
 
-    return pd.array(values, dtype="str")
+    return pd.array(values, dtype="str", copy=copy)
 
 
 def objects(values: Iterable[Any]) -> np.ndarray:

@@ -52,7 +52,10 @@ class PartTable:
             piece |= {"graphics": parts["graphics"].view("4<i4"), "has_graphics": stored["graphics_at"] != 0}
         for block in (parts[name] for name in ("entities", "masks") if name in parts):
             for name in filter(self._columns.__contains__, block.dtype.names or ()):
-                piece[name] = _decode_each(block[name], _TUPLES[name]) if name in _TUPLES else block[name].copy()
+                if name in _TUPLES:
+                    piece[name], piece[f"new {name}"] = _runs(block[name])
+                else:
+                    piece[name] = block[name].copy()
         return piece
 
     def joined(self, pieces: dict[str, Piece]) -> pd.DataFrame:
@@ -62,14 +65,17 @@ class PartTable:
         def whole(name: str) -> np.ndarray:
             return np.concatenate([piece.pop(name) for piece in pieces.values()])
 
-        columns: dict[str, Any] = dict(zip(_PLACEMENT, map(np.array, whole("placement").T), strict=True))
+        columns: dict[str, Any] = {}
+        for name in filter(self._columns.__contains__, _TUPLES):
+            columns[name] = _decode_each(whole(name), _TUPLES[name]).take(whole(f"new {name}").cumsum() - 1)
+        columns |= dict(zip(_PLACEMENT, map(np.array, whole("placement").T), strict=True))
         if "graphics" in self._blocks:
             present, stored = whole("has_graphics"), zip(_GRAPHICS, whole("graphics").T, strict=True)
             columns |= {name: optional_integers(ids, present) for name, ids in stored if name in self._columns}
             del stored
         columns |= {"map": file_column(pieces, counts), "kind": self._kinds(whole("kind"))}
         for name in (name for name in self._columns if name not in columns):
-            columns[name] = texts(whole(name)) if name in ("name", "model") else whole(name)
+            columns[name] = texts(whole(name), copy=False) if name in ("name", "model") else whole(name)
         return table({name: columns[name] for name in self._columns})
 
     def _kinds(self, codes: np.ndarray) -> Any:
@@ -79,14 +85,19 @@ class PartTable:
         return texts([self._dialect.kinds.get(code) or str(code) for code in distinct.tolist()]).take(positions)
 
 
+def _runs(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Neighbours often share a block of four words. This gives each run's block, and whether each row starts a run."""
+    is_new = np.ones(len(blocks), bool)
+    is_new[1:] = (blocks[1:] != blocks[:-1]).view("u4")[:, 0]
+    return blocks.view("V32")[:, 0][is_new], is_new
+
+
 def _decode_each(blocks: np.ndarray, decode: Callable[[bytes], Iterable[tuple[int, ...]]]) -> np.ndarray:
-    """Most parts share their blocks, often with their neighbours, so each distinct one is decoded once."""
-    starts_run = np.ones(len(blocks), bool)
-    starts_run[1:] = (blocks[1:] != blocks[:-1]).view("u4")[:, 0]  # whether any of a block's four words differs
-    stored = blocks[starts_run].view("V32")[:, 0].tolist()
+    """Each distinct block is decoded once."""
+    stored = blocks.tolist()
     distinct = dict.fromkeys(stored)
     decoded = dict(zip(distinct, decode(b"".join(distinct)), strict=True))
-    return objects(map(decoded.get, stored))[starts_run.cumsum() - 1]
+    return objects(map(decoded.get, stored))
 
 
 def _ids_in_use(blocks: bytes) -> list[tuple[int, ...]]:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from workbench.base.games import EXECUTABLES, TITLES, TRAITS, titles, traits
 from workbench.errors import FormatError, UsageError
-from workbench.formats import dcx, msb, owners
+from workbench.formats import dcx, lazy, msb, owners
 from workbench.game.loose import LooseFiles
 from workbench.game.sources import printable
 
@@ -119,5 +119,6 @@ def _signs(folder: LooseFiles) -> Iterator[tuple[str, owners.Games]]:
 def _said_by(folder: LooseFiles, paths: list[str]) -> Iterator[tuple[str, owners.Games]]:
     for path in filter(folder.has, paths):
         with contextlib.suppress(FormatError):
-            if games := owners_of(path, dcx.decompress(folder.read(path), path)):
+            decompress = lazy.decompress if path.endswith(".msb.dcx") else dcx.decompress  # layouts are large
+            if games := owners_of(path, decompress(folder.read(path), path)):
                 yield path, games
