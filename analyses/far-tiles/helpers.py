@@ -78,12 +78,14 @@ def landmark_offsets(game: Game) -> pd.DataFrame:
         if name.startswith("m6") or not game.has(f"/map/mapstudio/{name[:-2]}00.msb.dcx"):
             continue
         sky, dungeon = (
-            game.parts(map, columns=["kind", *keys, *"xyz"])
-            .query("kind == 'asset'")
-            .drop_duplicates(keys, keep=False)
-            for map in (name, name[:-2] + "00")
+            game.parts(map, columns=["kind", *keys, *"xyz"]) for map in (name, name[:-2] + "00")
         )
-        sky, dungeon = (parts.set_index(keys)[["x", "y", "z"]] for parts in (sky, dungeon))
+        sky, dungeon = (
+            parts[(parts.kind == "asset") & parts.model.isin(sky.model)]
+            .drop_duplicates(keys, keep=False)
+            .set_index(keys)[["x", "y", "z"]]
+            for parts in (sky, dungeon)
+        )
         shared = sky.index.intersection(dungeon.index)
         counts = (sky.loc[shared] - dungeon.loc[shared]).round().value_counts()
         rows[name] = (*counts.index[0], counts.iloc[0]) if len(counts) else (*[np.nan] * 3, 0)

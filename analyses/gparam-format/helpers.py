@@ -21,8 +21,9 @@ def headers(game: Game) -> pd.DataFrame:
 
 def room(game: Game, rows: pd.DataFrame, start: str, next_table: str) -> pd.Series:
     """The bytes from each row's offset `start` to the next row's, or to the table after its own."""
-    table_ends = rows.file.map(headers(game)[next_table])
-    ends = rows[start].groupby(rows.file).shift(-1).fillna(table_ends)
+    last = rows.file.drop_duplicates(keep="last")
+    ends = rows[start].shift(-1)
+    ends[last.index] = last.map(headers(game)[next_table])
     return (ends - rows[start]).astype(int)
 
 

@@ -103,7 +103,7 @@ def plot_sweep(scores: xr.DataArray, boxes: int) -> Figure:
     widths = [row.size + 12 for row in best.values()]
     figure, panels = canvas(1, len(best), size=(7, 2.6), sharey=True, width_ratios=widths)
     for axes, (block, row) in zip(panels, best.items(), strict=True):
-        axes.bar(row.offset, row, width=1)
+        axes.stairs(row, np.append(row.offset, row.offset[-1] + 1) - 0.5, fill=True)
         axes.axhline(boxes, color=ORANGE, linestyle="--")
         axes.set(title=block.replace("_", " "), xlabel="offset")
     panels[0].set(ylabel="boxes right", ylim=(0, boxes * 1.15))

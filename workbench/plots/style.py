@@ -27,8 +27,13 @@ JAPANESE_FONTS = ("Yu Gothic", "Meiryo", "Hiragino Sans", "Noto Sans CJK JP", "I
 
 def canvas(rows: int = 1, columns: int = 1, *, size: tuple[float, float] = (7, 3.2), **options: Any) -> tuple[Any, Any]:
     """A figure and its axes, as from `pyplot.subplots`. pyplot does not know it, so it needs no closing."""
-    figure = _figure_class()(figsize=size, dpi=100, layout="constrained")
+    figure = blank(size)
     return figure, figure.subplots(rows, columns, **options)
+
+
+def blank(size: tuple[float, float]) -> Figure:
+    """As `canvas`, with no axes."""
+    return _figure_class()(figsize=size, dpi=100, layout="constrained")
 
 
 def png(figure: Figure) -> bytes:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from workbench.errors import UsageError
-from workbench.plots.style import COLOURS, GREY, canvas
+from workbench.plots.style import COLOURS, GREY, blank
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -46,8 +46,7 @@ def over_the_day(values: pd.DataFrame | Mapping[str, pd.DataFrame]) -> Figure:
         raise UsageError(f"expected 1 to {MAX_FIELDS} fields and value IDs to plot, found {len(fields)}")
     bands = [_bands(own) for _, own in fields]
     heights = [2 + 0.16 * len(tables) + _height_of(own) for own in bands]
-    figure, _ = canvas(size=(8, 0.3 + sum(heights)))
-    figure.clear()
+    figure = blank((8, 0.3 + sum(heights)))
     strips = figure.subfigures(len(fields), squeeze=False, height_ratios=heights).flat
     mark = " (synthetic data)" * any(table.attrs.get("origin") == "synthetic" for table in tables.values())
     for strip, ((field, value_id), own), own_bands in zip(strips, fields, bands, strict=True):
