@@ -44,7 +44,8 @@ def main(arguments: list[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # a legacy code page cannot hold every folder's name
     if arguments[:1] == ["test"]:
         set_up("[test]")
-        return subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", "--maxprocesses", "4", *arguments[1:]], cwd=ROOT)
+        side_by_side = ["-n", "auto", "--maxprocesses", "4", "--dist", "worksteal"]  # keeps most modules whole
+        return subprocess.call([PYTHON, "-m", "pytest", *side_by_side, *arguments[1:]], cwd=ROOT)
     set_up("")
     environment = {**os.environ, "SOULS_WORKBENCH_STARTED_AS": "python start.py"}  # for the commands that it advises
     command = subprocess.Popen([PYTHON, "-m", "workbench", *(arguments or ["--help"])], env=environment)

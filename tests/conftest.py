@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 from pathlib import Path
@@ -6,7 +7,10 @@ import pytest
 from hypothesis import settings
 
 import workbench as wb
+from workbench.base.bulk import RARE_COLLECTIONS
 
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # tests run side by side, so numpy's threads would only compete
+gc.set_threshold(RARE_COLLECTIONS)
 settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
 
@@ -15,6 +19,13 @@ settings.load_profile("quick")
 def private_cache(tmp_path_factory):
     os.environ["SOULS_WORKBENCH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["MPLBACKEND"] = "agg"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def earlier_objects_set_aside():
+    """What outlives a module is imports and caches. Searching them for cycles again would slow all later tests."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -121,7 +121,7 @@ def _unbroken(name, claim, parts, style):
     return run_analysis(name, _demo_of(parts, style)[0], only=claim)
 
 
-@functools.cache
+@functools.lru_cache(3)
 def _demo_of(parts, style):
     folder = tempfile.TemporaryDirectory()
     write_demo(Path(folder.name), (), parts, style)

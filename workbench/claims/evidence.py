@@ -68,7 +68,7 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
     """Like `functools.cache`, but every call counts as reading what the first call read.
 
     Use it for any result that comes from game files or frames: a plain cache would hide those inputs from later
-    claims. A method's results live and die with its object. Tables, containers and a notebook's own records
+    claims. Results go when their first argument does, such as a game. Tables, containers and a notebook's own records
     come back as copies, and arrays as read-only, so that no caller can change what the next one gets.
 
     Parameters
@@ -77,23 +77,31 @@ def remembered(function: Callable[P, T]) -> Callable[P, T]:
         A function or method whose arguments can be keys of a dict.
     """
     shared: dict[Any, Any] = {}
+    by_owner: weakref.WeakKeyDictionary[Any, dict[Any, Any]] = weakref.WeakKeyDictionary()
     is_method = list(inspect.signature(function).parameters)[:1] == ["self"]
+
+    def memory_for(args: tuple[Any, ...]) -> tuple[dict[Any, Any], tuple[Any, ...]]:
+        if is_method:  # its results may refer to their object, so a weak key would never go
+            return vars(args[0]).setdefault("_remembered", {}), args[1:]
+        if args and hasattr(args[0], "__weakref__"):
+            return by_owner.setdefault(args[0], {}), args[1:]
+        return shared, args
 
     @functools.wraps(function)
     def recall(*args: P.args, **kwargs: P.kwargs) -> T:
-        memory = vars(args[0]).setdefault("_remembered", {}) if is_method else shared
+        memory, others = memory_for(args)
         variables = _variables_of(function) if function.__module__ == "__main__" else {}
-        key = (function, args[is_method:], tuple(kwargs.items()), tuple((k, id(v)) for k, v in variables.items()))
+        key = (function, others, tuple(kwargs.items()), tuple((k, id(v)) for k, v in variables.items()))
         if key not in memory:
             with recording() as facts:  # the variables are kept, so that no other object gets one's id
                 try:
                     memory[key] = function(*args, **kwargs), None, facts, variables
                 except WorkbenchError as error:
-                    memory[key] = None, error, facts, variables
+                    memory[key] = None, _without_traceback(error), facts, variables
         value, failure, facts, _ = memory[key]
         record_all(facts)
         if failure:
-            raise failure.with_traceback(None)
+            raise _without_traceback(failure)
         return _detached(value)
 
     REMEMBERING.add(recall)
@@ -105,6 +113,13 @@ def forget_tables(owner: object) -> None:
     memory = vars(owner).get("_remembered", {})
     for key in [key for key, (value, *_) in memory.items() if hasattr(value, "columns")]:
         del memory[key]
+
+
+def _without_traceback(error: WorkbenchError) -> WorkbenchError:
+    """A copy. A traceback would keep every argument and local variable on its way alive."""
+    twin = type(error).__new__(type(error), *error.args)
+    vars(twin).update(vars(error))
+    return twin
 
 
 def _variables_of(function: Any) -> dict[str, Any]:
