@@ -1,5 +1,6 @@
 """`souls-workbench run`."""
 
+import atexit
 import gc
 import sys
 from argparse import ArgumentParser, Namespace
@@ -20,6 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> int:
     gc.set_threshold(RARE_COLLECTIONS)
+    atexit.register(gc.freeze)  # or Python would search everything once more as it ends
     from workbench.reports.terminal import summary
     from workbench.runner.run import run as run_jobs
 

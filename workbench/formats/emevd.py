@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,8 +16,7 @@ _INSTRUCTION = np.dtype([("bank", "<i4"), ("index", "<i4"), ("size", "<i8"), ("s
 _BINDING = np.dtype([("position", "<i8"), ("target", "<i8"), ("source", "<i8"), ("size", "<i4"), ("", "V4")])
 
 
-@dataclass(frozen=True, slots=True)
-class Binding:
+class Binding(NamedTuple):
     """When the event starts, `size` bytes of its parameters at `source` replace the argument bytes at `target`."""
 
     target: int

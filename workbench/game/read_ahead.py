@@ -9,7 +9,7 @@ from workbench.errors import FormatError
 from workbench.formats import binary, dcx
 
 RUN_BYTES = 2 << 20  # small files go together, since handing one over costs more than decompressing it
-MAX_AHEAD_BYTES = 12 << 20  # decompressed and not yet parsed; a larger file is decompressed with nothing ahead
+MAX_AHEAD_BYTES = 8 << 20  # decompressed and not yet parsed; a larger file is decompressed with nothing ahead
 
 Run = dict[str, bytes | FormatError]
 
