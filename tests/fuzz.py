@@ -255,7 +255,7 @@ TARGETS = {
         in_game(
             "sekiro",
             "/param/drawparam/m11_00_0000.gparam.dcx",
-            *(Game.gparams, Game.gparam_files, Game.gparam_groups, Game.gparam_fields),
+            *(Game.gparams, Game.gparam_files, Game.gparam_groups, Game.gparam_fields, Game.gparam_ids),
             lambda game: game.gparam_at([0, 13.5]),
         ),
         lambda: [sample("gparam", "sample")(version) for version in (5, 3)],
