@@ -24,6 +24,31 @@ def test_instructions_know_their_event_and_parameters():
     assert (script.find(2003, 81), script.bindings, script.linked) == ([2], {2: [Binding(0, 0, 1)]}, ("common_func",))
 
 
+def bound(*parameters):
+    """Each is an instruction's position, then a target, a source and a size."""
+    script = ScriptDocument("sekiro")
+    script.event(5).call("1014:2")
+    for _ in range(2):
+        script.event(7).call("2003:81", period=0, seconds=1.0)
+    script.event(7).bindings += parameters
+    return read_script(script.to_bytes())
+
+
+def test_parameters_are_gathered_by_instruction_in_stored_order():
+    bindings = bound((1, 4, 0, 4), (0, 0, 4, 1), (1, 0, 8, 1)).bindings
+    assert (bindings, len(bindings)) == ({1: [(0, 4, 1)], 2: [(4, 0, 4), (0, 8, 1)]}, 2)
+
+
+@pytest.mark.parametrize(
+    "parameter",
+    [(2, 0, 0, 1), (-1, 0, 0, 0), (0, 5, 0, 4), (0, 2**63 - 1, 0, 4), (0, -1, 0, 1), (0, 0, -1, 1), (0, 0, 0, -1)],
+)
+def test_a_parameter_outside_its_instruction_is_damage(parameter):
+    position, target, _, size = parameter
+    damage = bound((0, 0, 0, 1), parameter).damage
+    assert str(damage).endswith(f"arguments, found {size} bytes at {target} of instruction {position}")
+
+
 def test_events_cannot_multiply_instructions():
     data = bytearray(sample())
     struct.pack_into("<2q", data, 0x90 + 48 + 8, 3, 0)

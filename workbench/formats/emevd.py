@@ -1,6 +1,7 @@
 """EMEVD: an event script, in the 64-bit layout that Sekiro and Elden Ring share."""
 
-from collections.abc import Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -22,6 +23,26 @@ class Binding(NamedTuple):
     target: int
     source: int
     size: int
+
+
+@dataclass(frozen=True, eq=False)
+class Bindings(Mapping[int, list[Binding]]):
+    """By instruction. As objects they would take half of a script's memory, so each is made when it is asked for."""
+
+    rows: list[int]  # sorted
+    fields: np.ndarray
+
+    def __len__(self) -> int:
+        return len(set(self.rows))
+
+    def __getitem__(self, row: int) -> list[Binding]:
+        start, stop = bisect_left(self.rows, row), bisect_right(self.rows, row)
+        if start == stop:
+            raise KeyError(row)
+        return list(map(Binding._make, self.fields[start:stop].tolist()))
+
+    def __iter__(self) -> Iterator[int]:
+        return iter(dict.fromkeys(self.rows))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +73,7 @@ class Script:
     bank: np.ndarray
     index: np.ndarray
     arguments: Arguments
-    bindings: dict[int, list[Binding]]
+    bindings: Mapping[int, list[Binding]]
     linked: tuple[str, ...]  # the scripts whose events this one may start, such as "common_func"
     damage: FormatError | None = None  # in `bindings` or `linked`, which are then empty
 
@@ -113,17 +134,18 @@ def _arguments(instructions: np.ndarray, block: bytes) -> Arguments:
     return Arguments(block, starts.astype(np.int32), sizes.astype(np.int32))
 
 
-def _bindings(table: np.ndarray, events: np.ndarray, arguments: Arguments) -> dict[int, list[Binding]]:
+def _bindings(table: np.ndarray, events: np.ndarray, arguments: Arguments) -> Bindings:
     owners, _, records = _gather(table, events["bound_start"], events["bound"], "parameters")
-    counts, sizes = events["count"].tolist(), arguments.sizes.tolist()
-    firsts = (events["count"].cumsum() - events["count"]).tolist()
-    bindings: dict[int, list[Binding]] = {}
-    for owner, (position, target, source, size, _) in zip(owners.tolist(), records.tolist(), strict=True):
-        row = firsts[owner] + position
-        if not 0 <= position < counts[owner] or min(target, source, size) < 0 or target + size > sizes[row]:
-            raise FormatError(
-                f"expected a parameter of event {events['id'][owner]} to lie in an instruction's arguments, "
-                f"found {size} bytes at {target} of instruction {position}"
-            )
-        bindings.setdefault(row, []).append(Binding(target, source, size))
-    return bindings
+    position, target, size, counts = records["position"], records["target"], records["size"], events["count"]
+    fields = np.stack([records[name] for name in Binding._fields], axis=1)
+    rows = (counts.cumsum() - counts)[owners] + position
+    sound = (position >= 0) & (position < counts[owners]) & (fields >= 0).all(axis=1)
+    sound[sound] = target[sound] <= arguments.sizes[rows[sound]] - size[sound]
+    if not sound.all():
+        at = sound.argmin()
+        raise FormatError(
+            f"expected a parameter of event {events['id'][owners[at]]} to lie in an instruction's arguments, "
+            f"found {size[at]} bytes at {target[at]} of instruction {position[at]}"
+        )
+    order = rows.argsort(kind="stable")
+    return Bindings(rows[order].tolist(), fields[order])
