@@ -1,5 +1,7 @@
 """Folders as users' systems and editors leave them."""
 
+import os
+
 import pytest
 from installs import BASE, OF_EXPANSION, OTHER, population, write_files
 
@@ -24,6 +26,17 @@ def test_a_list_that_is_not_text_is_refused_and_proves_no_absence(tmp_path):
     game = wb.open_game(write_files(tmp_path / "game", {}), "elden-ring", keys=write_files(tmp_path / "keys", files))
     with pytest.raises(FormatError, match=r"Hash/data0\.txt in the keys folder: not UTF-8 text"):
         game.listed("/map/mapstudio/*")
+
+
+@pytest.mark.not_on_windows(reason="its pipes are not in folders, and its links need a privilege")
+def test_a_link_is_read_but_a_pipe_is_not_waited_for(tmp_path):
+    write_files(tmp_path, {BASE: b"a"})
+    (tmp_path / OTHER[1:]).symlink_to(tmp_path / BASE[1:])
+    os.mkfifo(tmp_path / OF_EXPANSION[1:])
+    game = wb.open_game(tmp_path, "elden-ring")
+    assert game.read(OTHER) == b"a"
+    with pytest.raises(FormatError, match="it is not a file"):
+        game.read(OF_EXPANSION)
 
 
 def test_a_git_lfs_pointer_is_named(tmp_path):

@@ -49,7 +49,7 @@ class PartTable:
         if "names" in parts:
             piece["name"] = parts["names"]
         if "graphics" in parts:
-            piece |= {"graphics": parts["graphics"].view("4<i4"), "has_graphics": stored["graphics_at"] != 0}
+            piece |= {"graphics": parts["graphics"].view(("<i4", 4)), "has_graphics": stored["graphics_at"] != 0}
         for block in (parts[name] for name in ("entities", "masks") if name in parts):
             for name in filter(self._columns.__contains__, block.dtype.names or ()):
                 if name in _TUPLES:
@@ -87,9 +87,10 @@ class PartTable:
 
 def _runs(blocks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Neighbours often share a block of four words. This gives each run's block, and whether each row starts a run."""
-    is_new = np.ones(len(blocks), bool)
-    is_new[1:] = (blocks[1:] != blocks[:-1]).view("u4")[:, 0]
-    return blocks.view("V32")[:, 0][is_new], is_new
+    packed, is_new = blocks.view("V32")[:, 0].copy(), np.ones(len(blocks), bool)
+    words = packed.view("u8")  # in one line, since numpy is slow along an axis of four
+    is_new[1:] = (words[4:] != words[:-4]).view("u4")
+    return packed[is_new], is_new
 
 
 def _decode_each(blocks: np.ndarray, decode: Callable[[bytes], Iterable[tuple[int, ...]]]) -> np.ndarray:

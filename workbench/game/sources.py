@@ -65,6 +65,7 @@ class _Listing:
     files: dict[str, list[str]] = field(default_factory=dict)
     folders: dict[str, list[tuple[Path, ...]]] = field(default_factory=dict)  # each with the real folders above it
     paths: list[str] = field(default_factory=list)  # the files' game paths, sorted
+    doubtful: set[str] = field(default_factory=set)  # names of links, pipes and the like: opening a pipe would hang
 
 
 class Folder:
@@ -98,11 +99,12 @@ class Folder:
 
     def _on_disk(self, path: str) -> str:
         folder, _, name = path.rpartition("/")
-        files = self._listing(folder).files[name]
+        listing = self._listing(folder)
+        files = listing.files[name]
         if len(files) > 1:
             twins = " and ".join(sorted(Path(file).relative_to(self.root).as_posix() for file in files))
             raise FormatError(f"{printable(twins)} differ only in letter case; remove one")
-        if not os.path.isfile(files[0]):
+        if name in listing.doubtful and not os.path.isfile(files[0]):
             raise FormatError("cannot be read: it is not a file, or is a link that leads nowhere")
         return files[0]
 
@@ -138,3 +140,5 @@ def _list_into(listing: _Listing, folder: Path, above: list[Path]) -> None:
                 listing.folders.setdefault(name, []).append((Path(entry.path), *above, real))
             else:
                 listing.files.setdefault(name, []).append(entry.path)
+                if not entry.is_file(follow_symlinks=False):
+                    listing.doubtful.add(name)
