@@ -1,5 +1,6 @@
 """Faults that users have reported against other tools, where no other test covers them."""
 
+import io
 import json
 import warnings
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 from executables import executable
 from installs import BASE, write_files
+from PIL import Image
 from workspaces import UPRIGHT, stored_claims, write_analysis, write_layout
 
 import workbench as wb
@@ -59,6 +61,25 @@ def test_a_plot_takes_japanese_names_with_or_without_their_font():
 
     with warnings.catch_warnings(action="error"):
         assert picture("Env_Box 葦名城") != picture("Env_Box")
+
+
+def test_a_picture_has_the_pixels_that_matplotlib_would_save():
+    def figure():
+        figure, axes = style.canvas(size=(3, 2))
+        axes.imshow([[0, 1, 2], [5, 4, 3]])
+        return figure
+
+    figure().savefig(saved := io.BytesIO())
+    assert Image.open(io.BytesIO(style.png(figure()))).tobytes() == Image.open(saved).tobytes()
+
+
+def test_printed_text_keeps_its_cell_and_its_place_among_the_outputs(workspace, command):
+    cells = 'print(1)\ndisplay(2)\nprint(3, end="")', "pass", "import sys\nprint(4, file=sys.stderr)"
+    write_analysis(workspace, "mine", {"upright": ""}, UPRIGHT, *cells)
+    assert command("run", "mine", "--out", "out")[0] == 0
+    executed = json.loads(Path("out/executed/mine.ipynb").read_bytes())["cells"][-3:]
+    shown = [[output.get("text") or output["data"]["text/plain"] for output in cell["outputs"]] for cell in executed]
+    assert shown == [["1\n", "2", "3"], [], ["4\n"]]
 
 
 @pytest.mark.not_on_windows(reason="Windows has no IPC transport")

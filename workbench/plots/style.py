@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import base64
 import functools
-import io
 import warnings
 from typing import TYPE_CHECKING, Any
 
@@ -37,14 +36,16 @@ def blank(size: tuple[float, float]) -> Figure:
 
 
 def png(figure: Figure) -> bytes:
+    import imagecodecs
     from matplotlib.backends.backend_agg import FigureCanvasAgg
 
-    picture, own_canvas = io.BytesIO(), figure.canvas
+    own_canvas, pixels = figure.canvas, FigureCanvasAgg(figure)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")  # one per character, where no Japanese font exists
-        FigureCanvasAgg(figure).print_png(picture, metadata={"Software": None})  # `savefig` would draw it twice
+        pixels.draw()  # `savefig` would draw it twice
     figure.set_canvas(own_canvas)
-    return picture.getvalue()
+    # Flat colours compress better without PNG's filters, and trying those is most of an encoder's time.
+    return bytes(imagecodecs.png_encode(pixels.buffer_rgba(), level=3, filter=imagecodecs.PNG.FILTER.NONE))
 
 
 def png_text(figure: Figure) -> str:

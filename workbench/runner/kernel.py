@@ -20,14 +20,18 @@ START_SECONDS = 120
 START_TRIES = 3  # over TCP, two kernels can pick the same free port
 # As `-m ipykernel_launcher`, but without the debugger, which nobody can use here and which takes time and memory.
 _LAUNCH = "import sys; sys.modules['debugpy'] = None; from ipykernel import kernelapp; kernelapp.launch_new_instance()"
-_QUIET = ("--HistoryManager.enabled=False", "--InteractiveShell.colors=nocolor")
+_OPTIONS = (
+    "--HistoryManager.enabled=False",
+    "--InteractiveShell.colors=nocolor",
+    "--IPKernelApp.outstream_class=workbench.runner.streams.Stream",
+)
 
 
 class _OwnInterpreter(AsyncKernelManager):
     @property
     def kernel_spec(self) -> KernelSpec:
         # -P: a module in the working folder must not shadow what the kernel itself imports.
-        argv = [sys.executable, "-P", "-c", _LAUNCH, "-f", "{connection_file}", *_QUIET]
+        argv = [sys.executable, "-P", "-c", _LAUNCH, "-f", "{connection_file}", *_OPTIONS]
         return KernelSpec(argv=argv, language="python", display_name="Python 3")
 
 
