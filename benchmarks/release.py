@@ -6,10 +6,12 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from commands import WORKBENCH, both_games, environment, timed
 from frames import scene_frame
 from harness import CHECKOUT, RELEASE, Ratio, released_tree
 
+TURNS = 5  # of a full run, whose time and memory depend on which worker gets which notebook
 MEASURED = """
 import sys
 sys.path.append({benchmarks!r})
@@ -33,9 +35,9 @@ def benchmarks(corpus):
         found = [measured(home, tree, call, corpus / "elden-ring") for tree in trees]
         yield beside_release("`parts()` of every layout", *found, times_faster=3, most_bytes=120e6)
 
-        found, real = [], both_games(corpus, corpus / "path-lists")
-        for tree in trees:
-            found.append(timed(Path(tempfile.mkdtemp(dir=home)), *WORKBENCH, "run", *real, tree=tree))
+        run = *WORKBENCH, "run", *both_games(corpus, corpus / "path-lists")
+        turns = [[timed(Path(tempfile.mkdtemp(dir=home)), *run, tree=tree) for tree in trees] for _ in range(TURNS)]
+        found = np.median(turns, axis=0).tolist()
         yield beside_release("a full run on the real files", *found, times_faster=2, most_bytes=700e6)
 
 
