@@ -11,7 +11,6 @@ from commands import WORKBENCH, both_games, environment, timed
 from frames import scene_frame
 from harness import CHECKOUT, RELEASE, Ratio, released_tree
 
-TURNS = 5  # of a full run, whose time and memory depend on which worker gets which notebook
 MEASURED = """
 import sys
 sys.path.append({benchmarks!r})
@@ -32,13 +31,17 @@ def benchmarks(corpus):
         if not corpus:
             return
         call = "wb.open_game(folder, 'elden-ring').parts()"
-        found = [measured(home, tree, call, corpus / "elden-ring") for tree in trees]
+        found = in_turns(lambda tree: measured(home, tree, call, corpus / "elden-ring"), trees)
         yield beside_release("`parts()` of every layout", *found, times_faster=3, most_bytes=120e6)
 
         run = *WORKBENCH, "run", *both_games(corpus, corpus / "path-lists")
-        turns = [[timed(Path(tempfile.mkdtemp(dir=home)), *run, tree=tree) for tree in trees] for _ in range(TURNS)]
-        found = np.median(turns, axis=0).tolist()
+        found = in_turns(lambda tree: timed(Path(tempfile.mkdtemp(dir=home)), *run, tree=tree), trees)
         yield beside_release("a full run on the real files", *found, times_faster=2, most_bytes=700e6)
+
+
+def in_turns(measure, trees):
+    """Each tree's medians of five turns: work on two cores varies with how it is scheduled."""
+    return np.median([[measure(tree) for tree in trees] for _ in range(5)], axis=0).tolist()
 
 
 def measured(home, tree, call, folder):
