@@ -21,9 +21,10 @@ IN_A_BUNDLE, FEW, MANY = 1000, 2000, 20_000
 def benchmarks(corpus):
     with tempfile.TemporaryDirectory() as folder:
         (few, few_peak), (many, many_peak) = (census(Path(folder, str(count)), count) for count in (FEW, MANY))
-    work, baseline = "a census of {:,} programs for those that read a constant", f"a census of {FEW:,}"
-    yield Ratio(work.format(FEW), baseline, few, few, peak_bytes=few_peak)
-    yield Ratio(work.format(MANY), baseline, many, few, times_as_long=1.2 * MANY / FEW, peak_bytes=many_peak)
+    work, baseline = f"a census of {MANY:,} programs for those that read a constant", f"a census of {FEW:,}"
+    yield Ratio(
+        work, baseline, many, few, times_as_long=1.2 * MANY / FEW, peak_bytes=many_peak, baseline_bytes=few_peak
+    )
     with tempfile.TemporaryDirectory() as folder:
         yield from retail_bundle(Path(folder))
     if corpus:
