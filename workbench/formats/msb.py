@@ -5,7 +5,6 @@ dtypes here describe; parts are many, and come as arrays.
 """
 
 import struct
-import sys
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -174,7 +173,7 @@ class Layout:
         numbers = stored["model"].astype(np.int64)
         if len(unknown := numbers[(numbers < -1) | (numbers >= len(models))]):
             raise FormatError(f"expected parts to name one of the layout's {len(models)} models, found {unknown[0]}")
-        parts = {"records": stored, "models": np.fromiter([*map(sys.intern, models), None], object)[numbers]}
+        parts = {"records": stored, "models": np.fromiter([*models, None], object)[numbers]}
         if "names" in blocks:
             names, seen = self._names(starts + stored["name_at"]), dict[str, int]()
             names = names if len(set(names)) == len(names) else [_distinct(name, seen) for name in names]

@@ -109,7 +109,7 @@ def _set_bits(masks: bytes) -> list[tuple[int, ...]]:
     """For each mask of 256 bits."""
     places = np.flatnonzero(np.unpackbits(np.frombuffer(masks, np.uint8), bitorder="little").view(bool))
     bounds = places.searchsorted(np.arange(0, len(masks) * 8 + 1, 256)).tolist()
-    numbers = (places % 256).astype(np.uint8).tobytes()
+    numbers = places.astype(np.uint8).tobytes()  # the low byte is the place within a mask
     return [tuple(numbers[start:end]) for start, end in pairwise(bounds)]
 
 
