@@ -21,6 +21,12 @@ def private_cache(tmp_path_factory):
     os.environ["MPLBACKEND"] = "agg"
 
 
+@pytest.fixture
+def empty_cache(tmp_path, monkeypatch):
+    """For a test that would notice the runs and indexes that other tests have left."""
+    monkeypatch.setenv("SOULS_WORKBENCH_CACHE", str(tmp_path / "cache"))
+
+
 @pytest.fixture(scope="module", autouse=True)
 def earlier_objects_set_aside():
     """What outlives a module is imports and caches. Searching them for cycles again would slow all later tests."""

@@ -41,7 +41,7 @@ def remedies(game, folder, **given):
     return Data(DataSet("test", {game: GameFolder(str(folder))}, **given)).remedies()[game]
 
 
-def test_the_terminal_and_both_reports_give_the_same_steps(workspace, command, steam):
+def test_the_terminal_and_both_reports_give_the_same_steps(workspace, command, steam, empty_cache):
     claims = {"upright": "", "weather": 'needs = ["params"]', "both": 'needs = ["params", "frames"]', "odd": ""}
     write_analysis(workspace, "mine", claims, UPRIGHT, READS)
     status, printed = command("run", "mine", "--elden-ring", steam, "--out", "out")

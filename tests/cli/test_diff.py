@@ -106,12 +106,6 @@ def test_a_new_claim_is_a_change_of_method_and_an_analysis_that_one_run_lacks_ha
         )
 
 
-@pytest.fixture
-def empty_cache(tmp_path, monkeypatch):
-    """Other tests' runs would lead to copies of the same layouts."""
-    monkeypatch.setenv("SOULS_WORKBENCH_CACHE", str(tmp_path / "cache"))
-
-
 def test_a_moved_verdict_is_explained_only_by_the_very_files_that_were_read(workspace, command, empty_cache):
     write_analysis(workspace, "mine", {"upright": ""}, UPRIGHT)
     for name, rolls in (("a", (0, 0)), ("b", (0, 5))):

@@ -177,9 +177,8 @@ def test_a_truncated_archive_is_an_error_until_repaired(packed, file, message):
     assert_goes_stale(packed.open, lambda game: game.read(BASE), lambda: write_files(packed.folder, {file: sound}))
 
 
-def test_the_cache_is_used_checked_and_optional(packed, tmp_path, monkeypatch):
+def test_the_cache_is_used_checked_and_optional(packed, tmp_path, empty_cache, monkeypatch):
     before = sorted(packed.folder.rglob("*"))
-    monkeypatch.setenv("SOULS_WORKBENCH_CACHE", str(tmp_path / "cache"))
     packed.open().read(SCRIPT)
     (cached,) = (file for file in (tmp_path / "cache" / "indexes").iterdir() if file.suffix != ".lock")
     cached.write_bytes(cached.read_bytes()[:-9])

@@ -18,9 +18,7 @@ PACKAGE = "/map/m73/m73_05_41_17/m73_05_41_17_envmap_12_low_34.tpfbnd.dcx"
 
 
 @pytest.fixture
-def install(tmp_path, monkeypatch):
-    monkeypatch.setenv("SOULS_WORKBENCH_CACHE", str(tmp_path / "cache"))
-
+def install(tmp_path, empty_cache):
     def install(*paths):
         loose = write_files(tmp_path / "loose", {path: path.encode() for path in (BASE, *paths)})
         return steam_install(loose, tmp_path / "game", tmp_path / "spare")
